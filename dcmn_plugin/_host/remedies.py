@@ -1,0 +1,98 @@
+"""Supplies what AllenNLP 2.10.1 expects of its dependencies and they no longer have."""
+
+import importlib
+import importlib.util
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType, UnionType
+from typing import Any, Union
+
+import huggingface_hub
+import torch
+from transformers import PreTrainedTokenizerBase
+
+
+def import_allennlp() -> None:
+    """Import the parts of AllenNLP that need a remedy, so that later imports of any part just work."""
+    # transformers looks for torchvision and replaces its own module object on this import. Both must
+    # happen first, or it would trust the stand-in and lose the attribute set below.
+    importlib.import_module("transformers.processing_utils")
+    importlib.import_module("transformers.modeling_utils")
+    vars(sys.modules["transformers"]).setdefault("AdamW", _AdamW)
+    vars(huggingface_hub).update(HfFolder=_RemovedFromHub, Repository=_RemovedFromHub)
+    PreTrainedTokenizerBase.encode_plus = _encode_plus
+
+    with _torchvision_stand_in():
+        importlib.import_module("allennlp.commands")
+        importlib.import_module("allennlp.modules.vision")
+    _drop_add_special_tokens()
+    _understand_modern_unions()
+    warnings.filterwarnings("ignore", category=FutureWarning, module=r"allennlp\.")
+
+
+class _AdamW(torch.optim.AdamW):
+    def __init__(self, *args: Any, correct_bias: bool = True, **kwargs: Any) -> None:
+        if not correct_bias:
+            _refuse("huggingface_adamw no longer supports correct_bias: false")
+        super().__init__(*args, **kwargs)
+
+
+class _RemovedFromHub:
+    """Only `allennlp push-to-hf` uses the classes that this replaces."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.get_token()
+
+    @staticmethod
+    def get_token() -> None:
+        _refuse("push-to-hf is unsupported with current huggingface_hub; upload with `hf upload` instead")
+
+
+def _refuse(reason: str) -> None:
+    from allennlp.common.checks import ConfigurationError
+
+    raise ConfigurationError(reason)
+
+
+def _encode_plus(tokenizer: PreTrainedTokenizerBase, *args: Any, **kwargs: Any) -> Any:
+    return tokenizer(*args, **kwargs)
+
+
+@contextmanager
+def _torchvision_stand_in() -> Iterator[None]:
+    """AllenNLP imports torchvision at start-up, but uses it only for images."""
+    installed = importlib.util.find_spec("torchvision") is not None
+    names = [] if installed else ["torchvision", "torchvision.ops", "torchvision.ops.boxes"]
+    sys.modules.update({name: ModuleType(name) for name in names})
+    try:
+        yield
+    finally:
+        for name in names:
+            del sys.modules[name]
+
+
+def _drop_add_special_tokens() -> None:
+    """Tokenizers now reject this argument when they are built; AllenNLP passes it on each call anyway."""
+    from allennlp.common import cached_transformers
+
+    original = cached_transformers.get_tokenizer
+
+    def get_tokenizer(model_name: str, **kwargs: Any) -> PreTrainedTokenizerBase:
+        kwargs.pop("add_special_tokens", None)
+        return original(model_name, **kwargs)
+
+    cached_transformers.get_tokenizer = get_tokenizer
+
+
+def _understand_modern_unions() -> None:
+    """Left alone, `from_params` neither builds nor checks an argument annotated `Part | None`."""
+    from_params = importlib.import_module("allennlp.common.from_params")
+    original = from_params.remove_optional
+
+    def remove_optional(annotation: Any) -> Any:
+        is_modern = isinstance(annotation, UnionType)
+        return original(Union[annotation.__args__] if is_modern else annotation)  # noqa: UP007
+
+    vars(from_params)["remove_optional"] = remove_optional
