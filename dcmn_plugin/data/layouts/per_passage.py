@@ -1,0 +1,54 @@
+from dcmn_plugin.data.layouts.layout import FittedQuestion, Layout
+from dcmn_plugin.data.layouts.rows import Placement, Row
+from dcmn_plugin.data.layouts.tokens import QuestionTokens
+
+# Attention is dense, so a row takes no more questions once they hold this many tokens.
+QUESTION_TOKENS_PER_ROW = 384
+# A long passage is cut in steps, so that questions of like length can share one reading of it.
+CUT_STEP = 32
+
+
+@Layout.register("per_passage")
+class PerPassageLayout(Layout):
+    """`[CLS] passage [SEP]` once, then `question [SEP]` and `option [SEP]` for all its questions.
+
+    The passage sees only itself; a question sees the passage, itself and its own options; an option
+    sees the passage, its question and itself. All questions start at one position, as do all options
+    of a question, so order cannot matter. An option's summary token is its separator.
+    """
+
+    def overhead(self, tokens: QuestionTokens) -> int:
+        frame = len(self.tokenizer.opening) + 3 * len(self.tokenizer.separator)
+        return frame + len(tokens.question) + tokens.longest_option
+
+    def passage_room(self, passage_length: int, overhead: int) -> int:
+        room = super().passage_room(passage_length, overhead)
+        return room - room % CUT_STEP if CUT_STEP < room < passage_length else room
+
+    def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
+        open_rows: dict[int, tuple[Row, range]] = {}
+        placements = []
+        for number, fit in enumerate(questions):
+            length = fit.passage_length
+            if length not in open_rows or len(open_rows[length][0]) - length >= QUESTION_TOKENS_PER_ROW:
+                open_rows[length] = self._start_row(passage[:length])
+            placements.append(self._add_question(*open_rows[length], fit.tokens, number))
+        return placements
+
+    def _start_row(self, passage_ids: list[int]) -> tuple[Row, range]:
+        row = Row()
+        row.add(self.tokenizer.opening)
+        passage = row.add(passage_ids)
+        row.add(self.tokenizer.separator)
+        return row, passage
+
+    def _add_question(self, row: Row, passage: range, tokens: QuestionTokens, number: int) -> list[Placement]:
+        separator = self.tokenizer.separator
+        position = passage.stop + len(separator)
+        question = row.add(tokens.question + separator, position, segment=1, question=number)
+        position += len(question)
+        placements = []
+        for index, option_ids in enumerate(tokens.options):
+            option = row.add(option_ids + separator, position, segment=1, question=number, option=index)
+            placements.append(Placement(row, passage, question[:-1], option[:-1], option[-1]))
+        return placements

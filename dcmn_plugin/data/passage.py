@@ -1,0 +1,65 @@
+"""The values that every reader yields, and the checks that hold for every format."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.sentences import Span, split_sentences
+
+
+@dataclass(frozen=True)
+class Question:
+    """`answer` is the 0-based index of the key. `type` names a group that gets its own accuracy."""
+
+    text: str
+    options: tuple[str, ...]
+    answer: int | None = None
+    type: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_text(self.text, "the question")
+        if len(self.options) < 2:
+            raise InputError(f"a question needs at least 2 options, not {len(self.options)}")
+        for number, option in enumerate(self.options, 1):
+            _check_text(option, f"option {number}")
+        if self.answer is not None and not 0 <= self.answer < len(self.options):
+            last = len(self.options) - 1
+            raise InputError(f"answer {self.answer} is out of range: options count from 0 to {last}")
+        if self.type is not None:
+            _check_text(self.type, "the type")
+
+
+@dataclass(frozen=True)
+class Passage:
+    """`subset` names a group that gets its own accuracy. `source` is the `FILE:LINE` that errors give."""
+
+    text: str
+    questions: tuple[Question, ...]
+    id: str | int | None = None
+    subset: str | None = None
+    source: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        _check_text(self.text, "the passage")
+
+    @cached_property
+    def sentences(self) -> list[Span]:
+        return split_sentences(self.text)
+
+    def to_json(self) -> dict[str, Any]:
+        """The passage as a line for the `multiple_choice` reader."""
+        questions = [
+            {"question": q.text, "options": list(q.options), "answer": q.answer, "type": q.type}
+            for q in self.questions
+        ]
+        return {"id": self.id, "passage": self.text, "questions": questions}
+
+
+def _check_text(value: object, name: str) -> None:
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be text in quotes, not {value!r:.40}")
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"{name} holds half a Unicode character at offset {error.start}") from None

@@ -1,0 +1,50 @@
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from allennlp.data import DatasetReader
+
+from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.files import parse_json, read_text
+from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.readers.passage_reader import PassageReader
+from dcmn_plugin.data.records import Record, as_list, letter_index
+
+
+@DatasetReader.register("race")
+class RaceReader(PassageReader):
+    """RACE (Lai et al. 2017): one JSON object in each file. The subset is `middle` or `high`."""
+
+    suffixes = (".txt", ".json")
+
+    def read_file(self, path: str) -> Iterator[Passage]:
+        text = read_text(path)
+        if not text.strip():
+            return
+        parsed, source = parse_json(text, path), f"{path}:1"
+        with located(source):
+            record = Record(parsed)
+            article = record.require("article")
+            subset = re.match("(middle|high)", str(record.get("id") or Path(path).parent.name).lower())
+            passage = Passage(article, _questions(record), record.get("id"), subset and subset[0], source)
+        yield passage
+
+
+def _questions(record: Record) -> tuple[Question, ...]:
+    texts, options = record.require_list("questions"), record.require_list("options")
+    answers = [None] * len(texts) if record.get("answers") is None else record.require_list("answers")
+    if not len(texts) == len(options) == len(answers):
+        raise InputError(f"{len(texts)} questions, {len(options)} lists of options, {len(answers)} answers")
+    questions = []
+    for number, (text, choices, letter) in enumerate(zip(texts, options, answers, strict=True), 1):
+        with located(f"question {number}"):
+            questions.append(_question(text, as_list(choices, "its options"), letter))
+    return tuple(questions)
+
+
+def _question(text: str, options: list[str], letter: Any) -> Question:
+    answer = letter_index(letter, len(options))
+    if answer is None and letter is not None:
+        raise InputError(f"answer {letter!r:.40} is not the letter of one of its {len(options)} options")
+    return Question(text, tuple(options), answer)
