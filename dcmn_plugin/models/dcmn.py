@@ -1,0 +1,104 @@
+from typing import Any, TypeVar
+
+import torch
+from allennlp.common import Lazy
+from allennlp.common.checks import check_dimensions_match
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from torch import Tensor
+
+from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
+from dcmn_plugin.modules import (
+    Embedder,
+    EncodedQuestions,
+    Matcher,
+    OptionInteraction,
+    Selection,
+    SentenceSelector,
+    Tokens,
+)
+from dcmn_plugin.modules.linear_head import LinearHead
+
+Part = TypeVar("Part", SentenceSelector, OptionInteraction, Matcher)
+
+
+@Model.register("dcmn")
+class Dcmn(MultipleChoiceModel):
+    """DCMN+ (Zhang et al. 2020). Any of its three parts can be left out.
+
+    Without a matcher, an option is scored from the maxima over the tokens of Hp, Hq and Ho.
+    Three arguments depart from the paper, and are off by default:
+
+    hidden_size: projects the vectors to this width after selection
+    add_linear_head: adds the baseline's logit
+    add_selection_score: adds a learned multiple of the option's best sentence score
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        embedder: Embedder,
+        sentence_selector: Lazy[SentenceSelector] | None = None,
+        option_interaction: Lazy[OptionInteraction] | None = None,
+        matcher: Lazy[Matcher] | None = None,
+        dropout: float = 0.0,
+        hidden_size: int | None = None,
+        add_linear_head: bool = False,
+        add_selection_score: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, embedder, **kwargs)
+        encoder_dim = embedder.get_output_dim()
+        width = hidden_size or encoder_dim
+        self.sentence_selector = _build(sentence_selector, encoder_dim, "sentence_selector")
+        self.projection = torch.nn.Linear(encoder_dim, width) if hidden_size else torch.nn.Identity()
+        self.option_interaction = _build(option_interaction, width, "option_interaction")
+        self.matcher = _build(matcher, width, "matcher")
+        self.dropout = torch.nn.Dropout(dropout)
+        matched_dim = 3 * width if self.matcher is None else self.matcher.get_output_dim()
+        self.scorer = torch.nn.Linear(matched_dim, 1, bias=False)  # V
+        self.linear_head = LinearHead(encoder_dim, dropout) if add_linear_head else None
+        scores_selection = add_selection_score and self.sentence_selector is not None
+        self.selection_weight = torch.nn.Parameter(torch.tensor(2.0)) if scores_selection else None
+
+    def check(self, passage: Passage) -> None:
+        super().check(passage)
+        required = self.option_interaction and self.option_interaction.num_options
+        for question in passage.questions:
+            if required and len(question.options) != required:
+                raise InputError(
+                    f"this model's option_interaction takes exactly {required} options, "
+                    f"not {len(question.options)}; the order_free one takes any number",
+                    passage.source,
+                )
+
+    def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:
+        selection = None if self.sentence_selector is None else self.sentence_selector(encoded)
+        passage = self._project(encoded.passage if selection is None else selection.passage)
+        question, options = self._project(encoded.question), self._project(encoded.options)
+        if self.option_interaction is not None:
+            options = self.option_interaction(options, encoded.option_mask)
+        if self.matcher is not None:
+            matched = self.matcher(passage, question, options)
+        else:
+            matched = torch.cat(torch.broadcast_tensors(passage.max(), question.max(), options.max()), dim=-1)
+
+        logits = self.scorer(self.dropout(matched))[..., 0]
+        if self.linear_head is not None:
+            logits = logits + self.linear_head(encoded)
+        if selection is not None and self.selection_weight is not None:
+            logits = logits + self.selection_weight * selection.scores[..., 0]
+        return logits, selection
+
+    def _project(self, text: Tokens) -> Tokens:
+        return text.with_vectors(self.projection(text.vectors))
+
+
+def _build(part: Lazy[Part] | None, input_dim: int, name: str) -> Part | None:
+    """Parts are given their size, so a config can change its encoder and nothing else."""
+    if part is None:
+        return None
+    built = part.construct(input_dim=input_dim)
+    check_dimensions_match(built.input_dim, input_dim, f"{name}'s input_dim", "the width of its vectors")
+    return built

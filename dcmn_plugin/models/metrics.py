@@ -1,0 +1,36 @@
+from collections import Counter
+
+import torch.distributed as distributed
+from allennlp.common.util import is_distributed
+
+from dcmn_plugin.data import Passage, Question
+
+
+class GroupedAccuracy:
+    """Counts right answers overall, and for each subset and question type."""
+
+    def __init__(self) -> None:
+        self._asked: Counter[str] = Counter()
+        self._right: Counter[str] = Counter()
+
+    def add(self, passage: Passage, question: Question, choice: int) -> None:
+        names = {"accuracy", *(f"accuracy_{group}" for group in (passage.subset, question.type) if group)}
+        self._asked.update(names)
+        if choice == question.answer:
+            self._right.update(names)
+
+    def get_metrics(self, reset: bool) -> dict[str, float]:
+        asked, right = self._asked, self._right
+        if reset:
+            asked, right = _over_workers(asked), _over_workers(right)
+            self._asked, self._right = Counter(), Counter()
+        accuracies = {name: right[name] / asked[name] for name in sorted(asked)}
+        return {"accuracy": 0.0, **accuracies, "questions": asked["accuracy"]}
+
+
+def _over_workers(counts: Counter[str]) -> Counter[str]:
+    if not is_distributed():
+        return counts
+    gathered = [counts] * distributed.get_world_size()
+    distributed.all_gather_object(gathered, counts)
+    return sum(gathered, Counter())

@@ -1,0 +1,49 @@
+import torch
+from torch import Tensor
+
+from dcmn_plugin.data.layouts import PlacedQuestion, Row, rows_of
+from dcmn_plugin.data.word_overlap import LONGEST_PHRASE, NEAREST, PassageWords
+
+_UNMARKED = 0
+
+
+class OverlapEmbedding(torch.nn.Module):
+    """Vectors to add to the word embeddings of questions and options, marking their overlap with the passage.
+
+    A small encoder needs many questions to learn word matching by itself. Passage tokens are never
+    marked, so a passage that is read once stays blind to its questions.
+    """
+
+    def __init__(self, output_dim: int) -> None:
+        super().__init__()
+        self.phrase_length = torch.nn.Embedding(LONGEST_PHRASE + 2, output_dim, padding_idx=_UNMARKED)
+        self.closeness = torch.nn.Embedding(NEAREST + 2, output_dim, padding_idx=_UNMARKED)
+        with torch.no_grad():
+            for weight in self.parameters():
+                weight.mul_(0.01)  # small beside the pretrained embeddings
+
+    def forward(self, questions: list[PlacedQuestion]) -> dict[Row, Tensor]:
+        """(tokens, hidden) for each row."""
+        rows = rows_of(questions)
+        phrases = {row: [_UNMARKED] * len(row) for row in rows}
+        closeness = {row: [_UNMARKED] * len(row) for row in rows}
+        for question in questions:
+            first = question.options[0]
+            words = PassageWords(first.row.ids_at(first.passage), question.sentence_ids)
+            question_ids = first.row.ids_at(first.question)
+            for placed in question.options:
+                option_ids = placed.row.ids_at(placed.option)
+                _mark(phrases[placed.row], placed.question, words.phrase_lengths(question_ids))
+                _mark(phrases[placed.row], placed.option, words.phrase_lengths(option_ids))
+                _mark(closeness[placed.row], placed.option, words.closeness(option_ids, question_ids))
+
+        device = self.closeness.weight.device
+        return {
+            row: self.phrase_length(torch.tensor(phrases[row], device=device))
+            + self.closeness(torch.tensor(closeness[row], device=device))
+            for row in rows
+        }
+
+
+def _mark(marks: list[int], span: range, values: list[int]) -> None:
+    marks[span.start : span.stop] = [_UNMARKED + 1 + value for value in values]

@@ -1,0 +1,121 @@
+"""Sentence selection (eqs. 2 to 4): score every sentence for each option, and keep the best."""
+
+from dataclasses import dataclass
+
+import torch
+from allennlp.common import Registrable
+from allennlp.common.checks import ConfigurationError
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from dcmn_plugin.modules.tokens import EncodedQuestions, Tokens, hide
+
+
+@dataclass(frozen=True)
+class Selection:
+    """
+    passage: the kept sentences' tokens for each option, in passage order
+    sentences, scores: (questions, options, kept), best first; `sentences` is -1 past a short passage's end
+    """
+
+    passage: Tokens
+    sentences: Tensor
+    scores: Tensor
+
+
+class SentenceSelector(torch.nn.Module, Registrable):
+    """Keeps the vectors of the `top_k` best sentences. A subclass implements `score`.
+
+    A hard top K has no gradient, so a scorer with weights is trained straight through it: each kept
+    sentence is multiplied by exactly 1, with the gradient of its share of a softmax over all sentences.
+    """
+
+    def __init__(self, input_dim: int, top_k: int = 5) -> None:
+        super().__init__()
+        if top_k < 1:
+            raise ConfigurationError(f"top_k must be at least 1, not {top_k}")
+        self.input_dim = input_dim
+        self.top_k = top_k
+
+    def score(self, encoded: EncodedQuestions) -> Tensor:
+        """(questions, options, sentences). What it gives for sentences that a passage lacks is ignored."""
+        raise NotImplementedError
+
+    def forward(self, encoded: EncodedQuestions) -> Selection:
+        passage = encoded.passage
+        # (questions, options or 1, sentences)
+        present = sentence_max(torch.ones_like(passage.vectors[..., :1]), encoded)[..., 0] > 0
+        scores = hide(self.score(encoded), present)
+        # A stable sort gives ties to the earlier sentence, whatever else is in the batch.
+        best_scores, best = (t[..., : self.top_k] for t in scores.sort(descending=True, stable=True))
+        chosen = torch.zeros_like(scores, dtype=torch.bool).scatter(-1, best, True)
+
+        # (questions, options, tokens)
+        sentence_ids = encoded.sentence_ids.expand(-1, scores.size(1), -1)
+        kept = chosen.gather(-1, sentence_ids) & passage.mask
+        order = (~kept).byte().argsort(stable=True)[..., : int(kept.sum(dim=-1).max())]
+        questions = torch.arange(order.size(0), device=order.device)[:, None, None]
+        readings = torch.arange(passage.vectors.size(1), device=order.device)[None, :, None]
+        vectors = passage.vectors[questions, readings, order]
+
+        if self.training and any(weight.requires_grad for weight in self.parameters()):
+            share = scores.softmax(dim=-1).gather(-1, sentence_ids.gather(-1, order))[..., None]
+            vectors = vectors * (1 + (share - share.detach()))
+        sentences = best.masked_fill(~present.expand_as(scores).gather(-1, best), -1)
+        return Selection(Tokens(vectors, kept.gather(-1, order)), sentences, best_scores)
+
+
+def sentence_max(values: Tensor, encoded: EncodedQuestions) -> Tensor:
+    """(questions, options, passage tokens, features) → (questions, options, sentences, features)
+
+    Sentences that a passage lacks get zeros.
+    """
+    count = int(encoded.sentence_ids.max()) + 1
+    # Padding goes to one extra sentence, which is then dropped.
+    index = torch.where(encoded.passage.mask, encoded.sentence_ids, count)[..., None].expand_as(values)
+    maxima = values.new_zeros(*values.shape[:2], count + 1, values.size(-1))
+    return maxima.scatter_reduce(2, index, values, "amax", include_self=False)[:, :, :count]
+
+
+@SentenceSelector.register("cosine")
+class CosineSelector(SentenceSelector):
+    """Eq. 2: how close a sentence comes, on average, to each token of the option and of the question."""
+
+    def score(self, encoded: EncodedQuestions) -> Tensor:
+        passage = _unit(encoded.passage.vectors)
+
+        def closeness(text: Tokens) -> Tensor:
+            # einsum, unlike matmul, does not copy a shared passage for each option.
+            cosines = torch.einsum("qoph,qoth->qopt", passage, _unit(text.vectors))
+            return text.with_vectors(sentence_max(cosines, encoded).mT).mean()
+
+        return closeness(encoded.options) + closeness(encoded.question)
+
+
+def _unit(vectors: Tensor) -> Tensor:
+    return normalize(vectors, dim=-1, eps=torch.finfo(vectors.dtype).eps)
+
+
+@SentenceSelector.register("bilinear")
+class BilinearSelector(SentenceSelector):
+    """Eqs. 3 and 4. The paper's shapes do not fit together, so tokens are pooled in each dimension apart."""
+
+    def __init__(self, input_dim: int, top_k: int = 5) -> None:
+        super().__init__(input_dim, top_k)
+        self.pooling = torch.nn.Linear(input_dim, input_dim, bias=False)  # W1
+        self.sentence_projection = torch.nn.Linear(input_dim, input_dim, bias=False)  # W2
+        self.question_scorer = torch.nn.Linear(input_dim, 1, bias=False)  # W3
+        self.option_scorer = torch.nn.Linear(input_dim, 1, bias=False)  # W4
+
+    def score(self, encoded: EncodedQuestions) -> Tensor:
+        projected = self.sentence_projection(encoded.passage.vectors)
+        highest, lowest = sentence_max(projected, encoded), -sentence_max(-projected, encoded)
+
+        def similarity(text: Tokens) -> Tensor:
+            weights = hide(self.pooling(text.vectors), text.mask[..., None]).softmax(dim=-2)
+            pooled = (weights * text.vectors).sum(dim=-2, keepdim=True)
+            # A product's maximum over tokens lies at one of the two extremes, which all options share.
+            return torch.maximum(highest * pooled, lowest * pooled)
+
+        question_score = self.question_scorer(similarity(encoded.question))
+        return (question_score + self.option_scorer(similarity(encoded.options)))[..., 0]
