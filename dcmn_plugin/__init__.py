@@ -1,0 +1,9 @@
+"""DCMN+ for AllenNLP. Importing the package registers every component."""
+
+from dcmn_plugin import _host
+
+_host.import_allennlp()
+
+from dcmn_plugin import commands, data, models, modules, predictors, training  # noqa: E402
+
+__all__ = ["commands", "data", "models", "modules", "predictors", "training"]

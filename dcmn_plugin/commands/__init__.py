@@ -1,0 +1,5 @@
+from dcmn_plugin.commands.evaluate import Evaluate
+from dcmn_plugin.commands.init import Init
+from dcmn_plugin.commands.predict import Predict
+
+__all__ = ["Evaluate", "Init", "Predict"]

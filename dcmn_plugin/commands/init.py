@@ -1,0 +1,38 @@
+import argparse
+import filecmp
+import shutil
+from pathlib import Path
+
+from allennlp.commands import Subcommand
+
+STARTER_FOLDERS = ("training_configs", "fixtures/sample")
+
+
+@Subcommand.register("init")
+class Init(Subcommand):
+    requires_plugins = False
+
+    def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
+        summary = "Copy the training configs and the sample data into a folder."
+        subparser = parser.add_parser(self.name, description=summary, help=summary)
+        subparser.add_argument("folder", type=Path, help="made if missing; files already in it are kept")
+        subparser.set_defaults(func=init)
+        return subparser
+
+
+def init(args: argparse.Namespace) -> None:
+    root = _starter_root()
+    for source in sorted(path for name in STARTER_FOLDERS for path in (root / name).rglob("*.*")):
+        target = args.folder / source.relative_to(root)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+        elif not filecmp.cmp(source, target, shallow=False):
+            print(f"Kept {target}, which differs from the shipped file.")
+    print(f"Next, in {args.folder}: allennlp train training_configs/quickstart.jsonnet -s runs/quickstart")
+
+
+def _starter_root() -> Path:
+    """setup.py copies the files into the package, except in an editable install."""
+    package = Path(__file__).parents[1]
+    return package / "_starter" if (package / "_starter").is_dir() else package.parent

@@ -1,0 +1,30 @@
+"""The `allennlp` console script: AllenNLP's own, with users' mistakes reported in one line."""
+
+import logging
+import os
+import sys
+
+import transformers
+from allennlp.commands import main
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import install_sigterm_handler
+
+from dcmn_plugin.data import InputError
+
+PRINT_RESULTS_ONLY = ("evaluate", "init", "predict")
+
+
+def run() -> None:
+    debugging = bool(os.environ.get("ALLENNLP_DEBUG"))
+    default_level = "WARNING" if any(name in sys.argv[1:2] for name in PRINT_RESULTS_ONLY) else "INFO"
+    level = "DEBUG" if debugging else os.environ.get("ALLENNLP_LOG_LEVEL", default_level).upper()
+    logging.basicConfig(format="%(asctime)s - %(levelname)s - %(name)s - %(message)s", level=level)
+    # Otherwise every load reports the decoder or pooler weights that we leave out on purpose.
+    transformers.logging.set_verbosity_error()
+    install_sigterm_handler()
+    try:
+        main(prog="allennlp")
+    except (InputError, ConfigurationError, OSError) as error:
+        if debugging:
+            raise
+        sys.exit(f"error: {error}")

@@ -1,0 +1,77 @@
+"""Training on part of a dataset, and stopping early on another part of it."""
+
+import hashlib
+import logging
+import os
+from typing import Any
+
+from allennlp.commands.train import TrainModel
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader
+
+from dcmn_plugin.data import InputError, Passage, PassageReader
+from dcmn_plugin.data.readers import PassageSample
+
+logger = logging.getLogger(__name__)
+
+LARGEST_HELD_OUT_SHARE = 0.2
+
+
+@TrainModel.register("hold_out")
+class HoldOut(TrainModel):
+    """`allennlp train` with two more top-level keys.
+
+    held_out_questions: how many to keep for validation when `validation_data_path` is `train_data_path`
+    max_train_questions: how many of the rest to train on; all of them by default
+
+    These are not settings of a reader or a loader, because `allennlp evaluate` reuses those and would
+    then score only part of its data.
+    """
+
+    @classmethod
+    def from_params(cls, params: Params, **extras: Any) -> TrainModel:
+        held_out_questions = params.pop_int("held_out_questions")
+        max_train_questions = params.pop_int("max_train_questions", None)
+        reader = DatasetReader.from_params(params["dataset_reader"].duplicate())
+        if not isinstance(reader, PassageReader):
+            raise ConfigurationError("hold_out needs a dataset_reader that extends PassageReader")
+        path = params["train_data_path"]
+        passages = sorted(reader.read_passages(path), key=_draw)
+
+        validation_path = params.get("validation_data_path", None)
+        if validation_path and os.path.realpath(validation_path) == os.path.realpath(path):
+            held_out = _first(passages, min(held_out_questions, LARGEST_HELD_OUT_SHARE * _count(passages)))
+            # Datasets repeat passages, and no copy may stay on the training side.
+            held_out_texts = {passage.text for passage in held_out}
+            passages = [passage for passage in passages if passage.text not in held_out_texts]
+            if not _count(passages):
+                raise InputError("too few passages to hold any out; set another validation_data_path", path)
+            params["validation_data_path"] = PassageSample(path, held_out)
+            logger.info("Holding out %d questions of %s", _count(held_out), path)
+
+        if max_train_questions is not None:
+            passages = _first(passages, max_train_questions)
+        params["train_data_path"] = PassageSample(path, passages)
+        logger.info("Training on %d questions of %s", _count(passages), path)
+        return TrainModel.from_params(params, **extras)
+
+
+def _draw(passage: Passage) -> bytes:
+    """A random order that no seed, file name or machine changes."""
+    return hashlib.sha256(passage.text.encode()).digest()
+
+
+def _count(passages: list[Passage]) -> int:
+    return sum(len(passage.questions) for passage in passages)
+
+
+def _first(passages: list[Passage], questions: float) -> list[Passage]:
+    """The fewest leading passages that hold this many questions."""
+    taken = []
+    for passage in passages:
+        if questions <= 0:
+            break
+        taken.append(passage)
+        questions -= len(passage.questions)
+    return taken

@@ -1,0 +1,19 @@
+import torch
+from allennlp.training.optimizers import Optimizer, ParameterGroupsType, make_parameter_groups
+
+
+@Optimizer.register("fused_adamw")
+class FusedAdamW(Optimizer, torch.optim.AdamW):
+    """AdamW in one kernel. On a CPU the unfused update is a large share of a small model's step."""
+
+    def __init__(
+        self,
+        model_parameters: list[tuple[str, torch.nn.Parameter]],
+        parameter_groups: ParameterGroupsType | None = None,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.01,
+    ) -> None:
+        groups = make_parameter_groups(model_parameters, parameter_groups)
+        super().__init__(groups, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, fused=True)
