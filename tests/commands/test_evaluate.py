@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+from tests.helpers import FIXTURES, QUESTIONS, fixture_passages
+
+
+def test_train_evaluate_and_predict_agree(allennlp, trained_run, archive):
+    trained = json.loads((trained_run / "metrics.json").read_text())
+    evaluated = json.loads(allennlp("evaluate", archive, QUESTIONS).output)
+    predicted = allennlp("predict", archive, QUESTIONS).output.splitlines()
+    choices = [answer["index"] for line in predicted for answer in json.loads(line)["answers"]]
+    keys = [question.answer for passage in fixture_passages() for question in passage.questions]
+    scored = sum(choice == key for choice, key in zip(choices, keys, strict=True)) / len(keys)
+    assert trained["best_validation_accuracy"] == evaluated["accuracy"] == scored
+    assert set(evaluated) == {"accuracy", "accuracy_detail", "accuracy_inference", "loss", "questions"}
+
+
+def test_the_batch_size_changes_no_metric(allennlp, archive):
+    small, large = (allennlp("evaluate", archive, QUESTIONS, "--batch-size", n).output for n in (1, 50))
+    assert json.loads(small) == pytest.approx(json.loads(large), abs=1e-5)
+
+
+def test_another_reader_and_the_stock_output_files(allennlp, archive, tmp_path):
+    files = [
+        "--output-file",
+        tmp_path / "metrics.json",
+        "--predictions-output-file",
+        tmp_path / "answers.jsonl",
+    ]
+    allennlp("evaluate", archive, FIXTURES / "race", "--reader", "race", *files)
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert metrics["questions"] == 5
+    assert 5 * metrics["accuracy"] == pytest.approx(
+        3 * metrics["accuracy_middle"] + 2 * metrics["accuracy_high"]
+    )
+    assert "ferry" in (tmp_path / "answers.jsonl").read_text()
+
+
+def test_a_question_without_an_answer_is_named(allennlp, archive):
+    error = allennlp("evaluate", archive, FIXTURES / "sample/question.jsonl").error
+    assert "question.jsonl:1: question 1 has no answer" in error
+
+
+def test_truncated_questions_are_counted_in_a_warning(allennlp, archive, caplog):
+    allennlp("evaluate", archive, QUESTIONS, "-o", {"model.embedder.max_length": 48})
+    assert "5 questions were too long" in caplog.text

@@ -1,0 +1,69 @@
+import json
+import logging
+import os
+import sys
+from types import SimpleNamespace
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # read when transformers is first imported
+os.environ.pop("DCMN_VECTOR_STORE", None)
+
+import pytest
+import torch
+from allennlp.commands.train import train_model_from_file
+from hypothesis import settings
+
+from dcmn_plugin.commands.main import run
+from tests.helpers import ROOT, TINY_CONFIG, save_bert, save_t5
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)  # the tensors are too small to share out
+
+
+@pytest.fixture(scope="session", autouse=True)
+def encoders(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoders")
+    names = {"bert": save_bert(folder / "bert"), "t5": save_t5(folder / "t5")}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TINY_ENCODER", names["bert"])
+        patch.chdir(ROOT)
+        yield names
+
+
+@pytest.fixture(autouse=True)
+def restore_logging():
+    """Training points the root logger at streams that close with the test."""
+    yield
+    logging.getLogger().handlers.clear()
+    logging.getLogger().setLevel(logging.WARNING)
+
+
+@pytest.fixture(scope="session")
+def trained_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    train_model_from_file(TINY_CONFIG, str(folder))
+    logging.getLogger().handlers.clear()
+    return folder
+
+
+@pytest.fixture
+def archive(trained_run):
+    return trained_run / "model.tar.gz"
+
+
+@pytest.fixture
+def allennlp(monkeypatch, capsys):
+    """Runs the console script in this process. `error` is what it would print as it fails."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        words = [json.dumps(each) if isinstance(each, dict) else str(each) for each in arguments]
+        monkeypatch.setattr(sys, "argv", ["allennlp", *words])
+        try:
+            run()
+            error = None
+        except SystemExit as stop:
+            error = stop.code
+        return SimpleNamespace(error=error, output=capsys.readouterr().out)
+
+    return call

@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dcmn_plugin.data.sentences import split_sentences
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "It rained.| We left!| Did you?",
+        "It was the end.|Next came spring.|I was glad.",
+        'He said, "Go home."| "Why?" she asked.',
+        'She said "stop."|Then it stopped.',
+        "Mr. Li met Dr.Wu and J. K. Ito at No. 4 School.| It cost $3.50 in the U.S. last year.",
+        "So did I.| No.| Never.",
+        "Opening hours|\nMonday: closed|\r\n\r\nTuesday: 9 a.m. to noon",
+        "This line was wrapped\nby an editor.| This was not.",
+        "1. Boil water.|\n2. Add rice.",
+        "See www.example.org for more...| Or not.",
+        "\u4e0b\u96e8\u4e86\u3002|\u6211\u4eec\u8d70\u5427\u3002",
+    ],
+)
+def test_splits_at_the_bars(marked):
+    text = marked.replace("|", "")
+    assert [text[start:end] for start, end in split_sentences(text)] == [s.strip() for s in marked.split("|")]
+
+
+@given(st.text(alphabet='aB1 .!?"\n\r\t\u3002'))
+def test_sentences_hold_all_the_text_once(text):
+    sentences = [text[start:end] for start, end in split_sentences(text)]
+    assert all(sentence and sentence == sentence.strip() for sentence in sentences)
+    assert "".join("".join(sentences).split()) == "".join(text.split())

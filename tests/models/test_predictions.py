@@ -1,0 +1,95 @@
+"""What must hold of an answer, for every encoder family and layout."""
+
+import math
+from dataclasses import replace
+from itertools import product
+
+import pytest
+import torch
+
+from dcmn_plugin.data import Passage, Question
+from tests.helpers import FAMILIES, LAYOUTS, answers, build_model, fixture_passages, probabilities
+
+KINDS = {
+    "tuned": {"embedder": {"mark_overlap": True, "tokens_per_pass": 2000}, "sentence_selector": "bilinear"},
+    "frozen": {"embedder": {"frozen": True}},
+}
+
+
+@pytest.fixture(scope="module", params=product(FAMILIES, LAYOUTS, KINDS), ids="-".join)
+def model(request, encoders):
+    family, layout, kind = request.param
+    built = build_model(
+        encoders[family], layout, add_linear_head=True, add_selection_score=True, **KINDS[kind]
+    )
+    torch.nn.init.normal_(built.linear_head.scorer.weight, std=0.1)
+    return built
+
+
+def one_by_one(passages):
+    return [replace(passage, questions=(question,)) for passage in passages for question in passage.questions]
+
+
+def close(expected):
+    return pytest.approx(expected, abs=1e-5)
+
+
+def test_neither_the_batch_nor_other_questions_move_a_probability(model):
+    alone = [each for passage in one_by_one(fixture_passages()) for each in probabilities(model, [passage])]
+    assert probabilities(model, fixture_passages()) == close(alone)
+    assert len({round(each, 4) for each in alone}) > 10
+
+
+def test_other_questions_do_not_change_how_a_long_passage_is_cut(model, monkeypatch):
+    monkeypatch.setattr(model.embedder.layout, "max_length", 128)
+    questions = (Question("Which", ("red", "blue")), Question("Which colour " * 20, ("red cat", "blue")))
+    passage = Passage("The cat is red. The dog is blue. " * 20, questions)
+    assert probabilities(model, [passage]) == close(probabilities(model, one_by_one([passage])))
+    assert [answer["truncated"] for answer in answers(model, [passage])] == [True, True]
+
+
+def test_reordering_options_only_reorders_probabilities(model):
+    for passage in one_by_one(fixture_passages()):
+        (question,) = passage.questions
+        turned = replace(passage, questions=(replace(question, options=question.options[::-1]),))
+        assert probabilities(model, [turned])[::-1] == close(probabilities(model, [passage]))
+
+
+def test_equal_options_get_equal_probabilities(model):
+    passage = Passage("The cat is red.", (Question("Which", ("red", "blue", "red")),))
+    first, other, second = probabilities(model, [passage])
+    assert first == second != other
+
+
+def test_answers_follow_the_contract(model):
+    passages = one_by_one(fixture_passages())
+    for passage, answer in zip(passages, answers(model, passages), strict=True):
+        assert list(answer) == ["index", "answer", "probabilities", "evidence", "truncated"]
+        assert answer["answer"] == passage.questions[0].options[answer["index"]]
+        assert answer["probabilities"][answer["index"]] == max(answer["probabilities"])
+        assert sum(answer["probabilities"]) == pytest.approx(1)
+        assert answer["truncated"] is False
+        scores = [found["score"] for found in answer["evidence"]]
+        assert scores and scores == sorted(scores, reverse=True)
+        assert all(passage.text[e["start"] : e["end"]] == e["text"] for e in answer["evidence"])
+
+
+def test_empty_texts_give_finite_probabilities(model):
+    passages = [Passage(text, (Question("", ("", "\u200b", "red")),)) for text in ("", "\u200b", "Red.")]
+    assert all(map(math.isfinite, probabilities(model, passages)))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("selector", ["cosine", "bilinear"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_half_precision_stays_finite(encoders, family, selector, dtype):
+    model = build_model(encoders[family], sentence_selector=selector, embedder={"tokens_per_pass": 2000})
+    model.to(dtype).train()(fixture_passages())["loss"].backward()
+    assert all(weight.grad.isfinite().all() for weight in model.parameters())
+
+
+def test_evidence_is_the_sentence_that_holds_the_answer(encoders):
+    passage = Passage("It is 7. The cat is red. The dog is blue.", (Question("cat", ("red", "red")),))
+    model = build_model(encoders["bert"])
+    model.embedder.encoder.transformer.embeddings.position_embeddings.weight.data.zero_()
+    assert answers(model, [passage])[0]["evidence"][0]["text"] == "The cat is red."

@@ -1,0 +1,28 @@
+import random
+
+from allennlp.data import Vocabulary
+
+from dcmn_plugin.data import Passage, PassageReader, Question
+from dcmn_plugin.data.readers import PassageSample
+from dcmn_plugin.training import QuestionDataLoader
+
+QUESTION = Question("Which", ("red", "blue"), answer=0)
+
+
+def epochs(counts, **settings):
+    passages = [Passage("Text.", (QUESTION,) * count, id=number) for number, count in enumerate(counts)]
+    loader = QuestionDataLoader(PassageReader(), PassageSample("sample", passages), **settings)
+    loader.index_with(Vocabulary())
+    return len(loader), [[[p.id for p in batch["passages"]] for batch in loader] for _ in range(2)]
+
+
+def test_the_batch_size_counts_questions():
+    assert epochs([1, 3, 0, 4, 9, 1], batch_size=4) == (4, [[[0, 1], [3], [4], [5]]] * 2)
+
+
+def test_shuffled_epochs_differ_but_hold_every_passage_in_as_many_batches():
+    random.seed(0)
+    length, (first, second) = epochs([1, 5, 2] * 10, batch_size=8, shuffle=True)
+    assert first != second
+    assert len(first) == len(second) == length == 10
+    assert sorted(number for batch in first for number in batch) == list(range(30))

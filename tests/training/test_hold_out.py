@@ -1,0 +1,50 @@
+import json
+import logging
+
+import pytest
+from allennlp.commands.train import TrainModel
+from allennlp.common import Params
+
+from dcmn_plugin.data.readers import passage_of
+from tests.helpers import QUESTIONS, TINY_CONFIG
+
+
+@pytest.fixture
+def settings(tmp_path):
+    """Fifty passages, each twice over."""
+    line = {"question": "Which", "options": ["red", "blue"], "answer": 0}
+    path = tmp_path / "all.jsonl"
+    path.write_text("".join(json.dumps(line | {"passage": f"It is {n % 50}."}) + "\n" for n in range(100)))
+    paths = dict.fromkeys(["train_data_path", "validation_data_path"], str(path))
+    return {"type": "hold_out", "held_out_questions": 9, **paths}
+
+
+def sides(tmp_path, settings):
+    params = Params.from_file(TINY_CONFIG, settings)
+    del params["evaluation"], params["include_in_archive"]
+    trainer = TrainModel.from_params(params, serialization_dir=str(tmp_path / "run"), local_rank=0).trainer
+    loaders = trainer.data_loader, trainer._validation_data_loader
+    return [[passage_of(instance).text for instance in loader.iter_instances()] for loader in loaders]
+
+
+def test_no_copy_of_a_held_out_passage_is_trained_on(tmp_path, settings):
+    train, validation = sides(tmp_path, settings)
+    assert (len(train), len(validation)) == (90, 9)
+    assert not set(train) & set(validation)
+
+
+def test_at_most_a_fifth_is_held_out(tmp_path, settings):
+    train, validation = sides(tmp_path, settings | {"held_out_questions": 500, "max_train_questions": 30})
+    assert (len(train), len(validation)) == (30, 20)
+
+
+def test_separate_validation_data_is_used_whole(tmp_path, settings):
+    train, validation = sides(tmp_path, settings | {"validation_data_path": str(QUESTIONS)})
+    assert (len(train), len(validation)) == (100, 3)
+
+
+def test_evaluate_scores_all_of_its_data(allennlp, tmp_path, settings):
+    allennlp("train", TINY_CONFIG, "-s", tmp_path / "run", "-o", settings | {"max_train_questions": 8})
+    logging.getLogger().handlers.clear()  # training logs to standard output
+    result = allennlp("evaluate", tmp_path / "run/model.tar.gz", settings["train_data_path"])
+    assert json.loads(result.output)["questions"] == 100
