@@ -9,11 +9,10 @@ import re
 Span = tuple[int, int]
 
 _CLOSERS = "\"'\u201d\u2019)\\]\u300d\u300f"
-_OPENERS = "\"'\u201c\u2018(\\["
 _BOUNDARY = re.compile(
     rf"""
       (?<![.!?])[.!?]++[{_CLOSERS}]*+(?=\s++[^a-z\s])           # a stop, unless lower case follows
-    | (?<=[a-z0-9])[.!?](?:[{_CLOSERS}](?=[A-Z])|(?=[{_OPENERS}]?(?:[A-Z][a-z]|[AI][\s'])))  # end.Next
+    | (?<=[a-z0-9])[.!?](?:[{_CLOSERS}](?=[A-Z])|(?=[A-Z][a-z]|[AI][\s']))  # end.Next
     | [\u3002\uff01\uff1f]++[{_CLOSERS}]*+                      # full-width stops need no space
     | \n(?![ \t]*+[a-z])                                        # a line break, unless it wraps a sentence
     """,

@@ -34,8 +34,7 @@ def visibility(rows: Sequence[Row], device: torch.device) -> Tensor:
     """(rows, tokens, tokens): whether the first token sees the second, by the rule that `Row` states."""
     question = pad([row.question_blocks for row in rows], device, _PADDING_BLOCK)[:, None, :]
     option = pad([row.option_blocks for row in rows], device)[:, None, :]
-    rivals = (option != SHARED) & (option.mT != SHARED) & (option != option.mT)
-    return (question == SHARED) | ((question == question.mT) & ~rivals)
+    return ((question == SHARED) | (question == question.mT)) & ((option == SHARED) | (option == option.mT))
 
 
 def gather_questions(questions: list[PlacedQuestion], rows: list[Row], vectors: Tensor) -> EncodedQuestions:

@@ -26,8 +26,8 @@ class Selection:
 class SentenceSelector(torch.nn.Module, Registrable):
     """Keeps the vectors of the `top_k` best sentences. A subclass implements `score`.
 
-    A hard top K has no gradient, so a scorer with weights is trained straight through it: each kept
-    sentence is multiplied by exactly 1, with the gradient of its share of a softmax over all sentences.
+    A hard top K has no gradient, so a scorer with weights is trained straight through it. The kept
+    tokens are unchanged, but pass their gradient to a blend of all the sentences, weighted by score.
     """
 
     def __init__(self, input_dim: int, top_k: int = 5) -> None:
@@ -59,8 +59,8 @@ class SentenceSelector(torch.nn.Module, Registrable):
         vectors = passage.vectors[questions, readings, order]
 
         if self.training and any(weight.requires_grad for weight in self.parameters()):
-            share = scores.softmax(dim=-1).gather(-1, sentence_ids.gather(-1, order))[..., None]
-            vectors = vectors * (1 + (share - share.detach()))
+            blend = scores.softmax(dim=-1)[:, :, None] @ sentence_max(passage.vectors.detach(), encoded)
+            vectors = vectors + (blend - blend.detach())
         sentences = best.masked_fill(~present.expand_as(scores).gather(-1, best), -1)
         return Selection(Tokens(vectors, kept.gather(-1, order)), sentences, best_scores)
 

@@ -30,7 +30,13 @@ class HoldOut(TrainModel):
     """
 
     @classmethod
-    def from_params(cls, params: Params, **extras: Any) -> TrainModel:
+    def from_params(
+        cls,
+        params: Params,
+        constructor_to_call: Any = None,
+        constructor_to_inspect: Any = None,
+        **extras: Any,
+    ) -> TrainModel:
         held_out_questions = params.pop_int("held_out_questions")
         max_train_questions = params.pop_int("max_train_questions", None)
         reader = DatasetReader.from_params(params["dataset_reader"].duplicate())

@@ -12,9 +12,9 @@ CUT_STEP = 32
 class PerPassageLayout(Layout):
     """`[CLS] passage [SEP]` once, then `question [SEP]` and `option [SEP]` for all its questions.
 
-    The passage sees only itself; a question sees the passage, itself and its own options; an option
-    sees the passage, its question and itself. All questions start at one position, as do all options
-    of a question, so order cannot matter. An option's summary token is its separator.
+    The passage sees only itself; a question sees the passage and itself; an option sees the passage,
+    its question and itself. All questions start at one position, as do all options of a question, so
+    order cannot matter. An option's summary token is its separator.
     """
 
     def overhead(self, tokens: QuestionTokens) -> int:

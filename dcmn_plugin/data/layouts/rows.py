@@ -11,8 +11,7 @@ SHARED = -1
 class Row:
     """One sequence for the encoder, with an entry for each token in every list.
 
-    A token sees the tokens whose question block is `SHARED`. It also sees its own question block,
-    except that options with different numbers never see each other.
+    A token sees another if that one's question block and option block are each `SHARED` or its own.
     """
 
     token_ids: list[int] = field(default_factory=list)
