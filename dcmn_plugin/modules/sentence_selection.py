@@ -6,6 +6,7 @@ import torch
 from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
+from torch.distributions import Gumbel
 from torch.nn.functional import normalize
 
 from dcmn_plugin.modules.tokens import EncodedQuestions, Tokens, hide
@@ -26,8 +27,9 @@ class Selection:
 class SentenceSelector(torch.nn.Module, Registrable):
     """Keeps the vectors of the `top_k` best sentences. A subclass implements `score`.
 
-    A hard top K has no gradient, so a scorer with weights is trained straight through it. The kept
-    tokens are unchanged, but pass their gradient to a blend of all the sentences, weighted by score.
+    A hard top K has no gradient, so a scorer with weights learns by straight-through Gumbel sampling.
+    In training, sentences are drawn in proportion to the softmax of their scores, lest an early habit
+    hide the right one. The kept tokens are unchanged, but pass their gradient to a blend of all sentences.
     """
 
     def __init__(self, input_dim: int, top_k: int = 5) -> None:
@@ -45,9 +47,12 @@ class SentenceSelector(torch.nn.Module, Registrable):
         passage = encoded.passage
         # (questions, options or 1, sentences)
         present = sentence_max(torch.ones_like(passage.vectors[..., :1]), encoded)[..., 0] > 0
-        scores = hide(self.score(encoded), present)
+        scores = self.score(encoded)
+        learning = self.training and any(weight.requires_grad for weight in self.parameters())
+        noise = Gumbel(0.0, 1.0).sample(scores.shape).to(scores) if learning else 0.0
+        ranking = hide(scores + noise, present)
         # A stable sort gives ties to the earlier sentence, whatever else is in the batch.
-        best_scores, best = (t[..., : self.top_k] for t in scores.sort(descending=True, stable=True))
+        best = ranking.argsort(descending=True, stable=True)[..., : self.top_k]
         chosen = torch.zeros_like(scores, dtype=torch.bool).scatter(-1, best, True)
 
         # (questions, options, tokens)
@@ -58,11 +63,11 @@ class SentenceSelector(torch.nn.Module, Registrable):
         readings = torch.arange(passage.vectors.size(1), device=order.device)[None, :, None]
         vectors = passage.vectors[questions, readings, order]
 
-        if self.training and any(weight.requires_grad for weight in self.parameters()):
-            blend = scores.softmax(dim=-1)[:, :, None] @ sentence_max(passage.vectors.detach(), encoded)
+        if learning:
+            blend = ranking.softmax(dim=-1)[:, :, None] @ sentence_max(passage.vectors.detach(), encoded)
             vectors = vectors + (blend - blend.detach())
         sentences = best.masked_fill(~present.expand_as(scores).gather(-1, best), -1)
-        return Selection(Tokens(vectors, kept.gather(-1, order)), sentences, best_scores)
+        return Selection(Tokens(vectors, kept.gather(-1, order)), sentences, scores.gather(-1, best))
 
 
 def sentence_max(values: Tensor, encoded: EncodedQuestions) -> Tensor:

@@ -9,13 +9,12 @@ from tests.modules import looped
 
 @pytest.mark.parametrize("shared", [True, False])
 @pytest.mark.parametrize("top_k", [1, 2, 9])
-@pytest.mark.parametrize("training", [True, False])
 @pytest.mark.parametrize(
     ("kind", "score"), [(CosineSelector, looped.cosine_score), (BilinearSelector, looped.bilinear_score)]
 )
-def test_equations_2_to_4(kind, score, training, top_k, shared):
+def test_equations_2_to_4(kind, score, top_k, shared):
     examples, batch = looped.examples_and_batch(shared)
-    selector = looped.randomised(kind(looped.WIDTH, top_k)).train(training)
+    selector = looped.randomised(kind(looped.WIDTH, top_k))
     selection = selector(batch)
     for q, example in enumerate(examples):
         for o, (option, (sentences, question)) in enumerate(
@@ -54,10 +53,11 @@ def test_the_bilinear_scorer_learns_which_sentence_to_keep_from_answers_alone(se
     unseen, wanted, _ = topic_task(codes, 300)
 
     def share_found():
-        return (selector(unseen).sentences[:, 0, 0] == wanted).float().mean()
+        return (selector.eval()(unseen).sentences[:, 0, 0] == wanted).float().mean()
 
     assert share_found() < 0.4
-    for _ in range(400):
+    selector.train()
+    for _ in range(300):
         encoded, _, facts = topic_task(codes, 64)
         optimizer.zero_grad()
         torch.nn.functional.cross_entropy(reader(selector(encoded).passage.max()[:, 0]), facts).backward()
