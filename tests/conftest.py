@@ -24,6 +24,7 @@ torch.set_num_threads(1)  # the tensors are too small to share out
 def encoders(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoders")
     names = {"bert": save_bert(folder / "bert"), "t5": save_t5(folder / "t5")}
+    names |= {kind: save_bert(folder / kind, model_type=kind) for kind in ("distilbert", "electra")}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TINY_ENCODER", names["bert"])
         patch.chdir(ROOT)

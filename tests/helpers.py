@@ -7,7 +7,7 @@ import torch
 from allennlp.common import Params
 from allennlp.data import Vocabulary
 from allennlp.models import Model
-from transformers import BertConfig, BertModel, BertTokenizer, T5Config, T5EncoderModel, T5Tokenizer
+from transformers import AutoConfig, AutoModel, BertTokenizer, T5Config, T5EncoderModel, T5Tokenizer
 
 from dcmn_plugin.data.readers import MultipleChoiceReader, to_instance
 
@@ -25,7 +25,7 @@ WORDS += ["best", "answer", "Article", "Question", "Options", "Answer"]
 CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
 
-def save_bert(folder, seed=0):
+def save_bert(folder, seed=0, model_type="bert"):
     """Cased, and able to spell any ASCII word."""
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *CHARACTERS]
     tokens += [f"##{character}" for character in CHARACTERS]
@@ -36,7 +36,8 @@ def save_bert(folder, seed=0):
     tokenizer.save_pretrained(folder)
     torch.manual_seed(seed)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(tokens), initializer_range=0.1, **sizes)).save_pretrained(folder)
+    config = AutoConfig.for_model(model_type, vocab_size=len(tokens), initializer_range=0.1, **sizes)
+    AutoModel.from_config(config).save_pretrained(folder)
     return str(folder)
 
 

@@ -4,12 +4,12 @@ import io
 import json
 import lzma
 import sys
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from allennlp.common.file_utils import cached_path, open_compressed
-from charset_normalizer import from_bytes
 
 from dcmn_plugin.data.errors import InputError
 
@@ -36,20 +36,32 @@ def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
     return files
 
 
-def read_text(path: str) -> str:
+def read_json_text(path: str) -> str:
     try:
         with open_compressed(path, "rb", encoding=None) as file:
-            decoded = from_bytes(file.read()).best()
-    except (OSError, EOFError, lzma.LZMAError) as error:
+            return _decode(file.read(), path)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}", path) from None
-    if decoded is None:
-        raise InputError("not a text file", path)
-    return str(decoded)
 
 
-def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
+def _decode(content: bytes, path: str, first_line: int = 1) -> str:
+    """JSON is always Unicode. Guessing among code pages garbles mostly ASCII files, even valid UTF-8."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = first_line + content.count(b"\n", 0, error.start)
+        raise InputError(
+            "the text encoding is not Unicode; save the file as UTF-8", f"{path}:{line}"
+        ) from None
+
+
+def numbered_json_lines(path: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. Standard input is passed on as it arrives."""
-    lines = sys.stdin if path == STANDARD_INPUT else io.StringIO(read_text(path), newline=None)
+    lines: Iterator[str]
+    if path == STANDARD_INPUT:
+        lines = (_decode(line, path, number) for number, line in enumerate(sys.stdin.buffer, 1))
+    else:
+        lines = io.StringIO(read_json_text(path), newline=None)
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 

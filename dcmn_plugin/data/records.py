@@ -1,5 +1,6 @@
 """Reading fields and answer keys out of parsed JSON, with errors that say what was expected."""
 
+import unicodedata
 from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
@@ -72,4 +73,4 @@ def answer_index(answer: Any, options: Sequence[str]) -> int | None:
 
 
 def _loose(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

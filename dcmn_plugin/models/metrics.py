@@ -1,3 +1,5 @@
+import re
+import unicodedata
 from collections import Counter
 
 import torch.distributed as distributed
@@ -14,7 +16,7 @@ class GroupedAccuracy:
         self._right: Counter[str] = Counter()
 
     def add(self, passage: Passage, question: Question, choice: int) -> None:
-        names = {"accuracy", *(f"accuracy_{group}" for group in (passage.subset, question.type) if group)}
+        names = {_metric_name(group or "") for group in ("", passage.subset, question.type)}
         self._asked.update(names)
         if choice == question.answer:
             self._right.update(names)
@@ -26,6 +28,11 @@ class GroupedAccuracy:
             self._asked, self._right = Counter(), Counter()
         accuracies = {name: right[name] / asked[name] for name in sorted(asked)}
         return {"accuracy": 0.0, **accuracies, "questions": asked["accuracy"]}
+
+
+def _metric_name(group: str) -> str:
+    """`Main idea` and `main_idea.` are one group."""
+    return "_".join(["accuracy", *re.findall(r"[\w-]+", unicodedata.normalize("NFKC", group).lower())])
 
 
 def _over_workers(counts: Counter[str]) -> Counter[str]:

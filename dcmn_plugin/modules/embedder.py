@@ -81,7 +81,7 @@ class TransformerEmbedder(Embedder):
         self.encoder.requires_grad_(not frozen)
         self.encoder.word_embeddings.requires_grad_(train_word_embeddings and not frozen)
         self.standardiser = Standardiser(self.get_output_dim()) if frozen else None
-        self.overlap = OverlapEmbedding(self.get_output_dim()) if mark_overlap else None
+        self.overlap = OverlapEmbedding(self.encoder.word_embeddings.embedding_dim) if mark_overlap else None
         self._tokens_per_pass = tokens_per_pass
         self._serialization_dir = serialization_dir
         lasting_store = os.environ.get(VECTOR_STORE_VARIABLE)

@@ -38,18 +38,21 @@ class BertEncoder(Encoder):
         super().__init__()
         self.window = config.max_position_embeddings
         # The pooler is never used, and distributed training stops on unused parameters.
-        options = {"add_pooling_layer": False, "dtype": torch.float32}
+        options = {"add_pooling_layer": False} if config.model_type == "bert" else {}
         if model_name is None:
-            self.transformer = AutoModel.from_config(config, **options)
+            self.transformer = AutoModel.from_config(config, dtype=torch.float32, **options)
         else:
-            self.transformer = AutoModel.from_pretrained(model_name, config=config, **options)
+            self.transformer = AutoModel.from_pretrained(
+                model_name, config=config, dtype=torch.float32, **options
+            )
 
     def forward(self, embedded: Tensor, positions: Tensor, segments: Tensor, visible: Tensor) -> Tensor:
+        has_segments = getattr(self.config, "type_vocab_size", 0) > 1
         return self.transformer(
             inputs_embeds=embedded,
             position_ids=positions,
-            token_type_ids=segments.clamp(max=self.config.type_vocab_size - 1),
             attention_mask=_additive_mask(visible, embedded.dtype),
+            **({"token_type_ids": segments} if has_segments else {}),
         ).last_hidden_state
 
 
@@ -86,7 +89,12 @@ class T5Encoder(Encoder):
         return stack.dropout(stack.final_layer_norm(hidden))
 
 
-FAMILIES: dict[str, type[BertEncoder | T5Encoder]] = {"bert": BertEncoder, "t5": T5Encoder}
+FAMILIES: dict[str, type[BertEncoder | T5Encoder]] = {
+    "bert": BertEncoder,
+    "distilbert": BertEncoder,
+    "electra": BertEncoder,
+    "t5": T5Encoder,
+}
 
 
 def load_encoder(model_name: str, load_weights: bool = True, dropout: float | None = None) -> Encoder:

@@ -39,7 +39,7 @@ class HoldOut(TrainModel):
     ) -> TrainModel:
         held_out_questions = params.pop_int("held_out_questions")
         max_train_questions = params.pop_int("max_train_questions", None)
-        reader = DatasetReader.from_params(params["dataset_reader"].duplicate())
+        reader = DatasetReader.from_params(params.duplicate()["dataset_reader"])
         if not isinstance(reader, PassageReader):
             raise ConfigurationError("hold_out needs a dataset_reader that extends PassageReader")
         path = params["train_data_path"]

@@ -24,7 +24,7 @@ def test_prints_one_line_for_each_input_line(allennlp, archive, tmp_path):
 
 
 def test_reads_standard_input(allennlp, archive, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO(QUESTIONS.read_text()))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(QUESTIONS.read_bytes())))
     from_file = allennlp("predict", archive, QUESTIONS, "--batch-size", 1)
     assert allennlp("predict", archive, "-").output == from_file.output != ""
 

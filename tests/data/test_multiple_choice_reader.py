@@ -2,6 +2,8 @@ import gzip
 import json
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from dcmn_plugin.data import InputError
 from dcmn_plugin.data.readers import MultipleChoiceReader, parse_passage
@@ -27,7 +29,7 @@ def test_a_passage_writes_the_line_that_it_was_read_from():
     assert [parse_passage(passage.to_json()) for passage in fixture_passages()] == fixture_passages()
 
 
-@pytest.mark.parametrize("answer", [1, 1.0, "B", "b", "(B)", "B.", "blue", " Blue "])
+@pytest.mark.parametrize("answer", [1, 1.0, "B", "b", "(B)", "B.", "blue", " Blue ", "\uff42lue"])
 def test_an_answer_is_an_index_a_letter_or_text(answer):
     assert parse_passage(LINE | {"answer": answer}).questions[0].answer == 1
 
@@ -75,7 +77,6 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("cp1252"),
         lambda text: text.replace("\n", "\r\n\r\n").encode(),
         lambda text: text.replace('"answer"', '"Answer"').rstrip().encode(),
     ],
@@ -87,10 +88,20 @@ def test_files_as_people_save_them(tmp_path, save):
     assert read(tmp_path / "saved.jsonl") == read(tmp_path / "clean.jsonl")
 
 
-def test_a_line_separator_inside_text_does_not_end_the_line(tmp_path):
-    path = tmp_path / "one.jsonl"
-    path.write_text(json.dumps(LINE | {"passage": "One.\u2028Two."}, ensure_ascii=False), encoding="utf-8")
-    assert [passage.text for passage in read(path)] == ["One.\u2028Two."]
+@given(st.text())
+@example("\u2028 does not end a line")
+@example("\u5bdf\u952e\u7ed1\u6697 is not Cyrillic")
+def test_any_utf8_text_is_read_as_written(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.jsonl"
+    path.write_text(json.dumps(LINE | {"question": text}, ensure_ascii=False), encoding="utf-8")
+    assert [passage.questions[0].text for passage in read(path)] == [text]
+
+
+def test_a_code_page_is_refused_at_its_first_line(tmp_path):
+    path = tmp_path / "windows.jsonl"
+    path.write_text(QUESTIONS.read_text().replace("bakery", "caf\u00e9"), encoding="cp1252")
+    with pytest.raises(InputError, match=r"windows\.jsonl:2: .*save the file as UTF-8"):
+        read(path)
 
 
 def test_reads_a_compressed_file(tmp_path):

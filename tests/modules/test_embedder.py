@@ -27,7 +27,7 @@ def test_equation_1_gives_the_stock_encoders_vectors(encoders, family, stock_cla
 
 
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [*FAMILIES, "distilbert", "electra"])
 def test_per_passage_keeps_its_blocks_apart(encoders, family, attention):
     embedder = build_model(encoders[family], embedder={"mark_overlap": True}).embedder
     embedder.encoder.transformer.set_attn_implementation(attention)

@@ -5,7 +5,7 @@ from typing import Any
 from allennlp.data import DatasetReader
 
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import numbered_lines, parse_json
+from dcmn_plugin.data.files import numbered_json_lines, parse_json
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.records import Record, answer_index
@@ -18,7 +18,7 @@ class MultipleChoiceReader(PassageReader):
     suffixes = (".jsonl", ".json")
 
     def read_file(self, path: str) -> Iterator[Passage]:
-        for number, line in numbered_lines(path):
+        for number, line in numbered_json_lines(path):
             source = f"{path}:{number}"
             if line.strip() == "{" or line.lstrip().startswith("["):
                 raise InputError("expected JSON lines: one whole object on each line, in no list", source)

@@ -6,7 +6,7 @@ from typing import Any
 from allennlp.data import DatasetReader
 
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import parse_json, read_text
+from dcmn_plugin.data.files import parse_json, read_json_text
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.records import Record, as_list, letter_index
@@ -19,7 +19,7 @@ class RaceReader(PassageReader):
     suffixes = (".txt", ".json")
 
     def read_file(self, path: str) -> Iterator[Passage]:
-        text = read_text(path)
+        text = read_json_text(path)
         if not text.strip():
             return
         parsed, source = parse_json(text, path), f"{path}:1"

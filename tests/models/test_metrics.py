@@ -1,0 +1,16 @@
+from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.models.metrics import GroupedAccuracy
+
+
+def test_groups_are_counted_however_they_are_typed():
+    metric = GroupedAccuracy()
+    for kind, choice in [("Main idea", 0), (" main_idea.", 1), (None, 0), ("detail", 0)]:
+        metric.add(Passage("Text.", (), subset="high"), Question("Which", ("a", "b"), 0, kind), choice)
+    assert metric.get_metrics(reset=True) == {
+        "accuracy": 0.75,
+        "accuracy_detail": 1.0,
+        "accuracy_high": 0.75,
+        "accuracy_main_idea": 0.5,
+        "questions": 4,
+    }
+    assert metric.get_metrics(reset=False) == {"accuracy": 0.0, "questions": 0}
