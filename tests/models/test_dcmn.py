@@ -58,7 +58,7 @@ def test_equation_9_from_the_encoders_vectors_to_the_loss(encoders, layout):
     assert_close(model(passages)["loss"], torch.stack(losses).mean().float())
 
 
-@pytest.mark.parametrize("present", product([True, False], repeat=3))
+@pytest.mark.parametrize("present", list(product([True, False], repeat=3)))
 def test_any_part_can_be_left_out(encoders, present):
     left_out = {part: None for part, kept in zip(PARTS, present, strict=True) if not kept}
     model = build_model(encoders["bert"], add_selection_score=True, **left_out)

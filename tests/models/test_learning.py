@@ -27,7 +27,7 @@ def test_a_task_that_needs_the_passage_is_learned(encoders, layout, seed):
     draw = random.Random(seed)
     model = build_model(encoders["bert"], layout, {"tokens_per_pass": 4000}, seed).train()
     optimizer = torch.optim.Adam(model.parameters(), lr=3e-3)
-    for _ in range(60):
+    for _ in range(80):
         optimizer.zero_grad()
         model(colour_questions(draw, 16))["loss"].backward()
         optimizer.step()

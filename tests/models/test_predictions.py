@@ -16,7 +16,7 @@ KINDS = {
 }
 
 
-@pytest.fixture(scope="module", params=product(FAMILIES, LAYOUTS, KINDS), ids="-".join)
+@pytest.fixture(scope="module", params=list(product(FAMILIES, LAYOUTS, KINDS)), ids="-".join)
 def model(request, encoders):
     family, layout, kind = request.param
     built = build_model(
