@@ -15,7 +15,7 @@ class PlainMultipleChoice(MultipleChoiceModel):
 
     def __init__(self, vocab: Vocabulary, embedder: Embedder, dropout: float = 0.0, **kwargs: Any) -> None:
         super().__init__(vocab, embedder, **kwargs)
-        self.head = LinearHead(embedder.get_output_dim(), dropout)
+        self.linear_head = LinearHead(embedder.get_output_dim(), dropout)
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, None]:
-        return self.head(encoded), None
+        return self.linear_head(encoded), None

@@ -39,7 +39,13 @@ local base = {
       embedder: { model_name: 'google/flan-t5-base', layout: 'prompt', frozen: true },
       dropout: 0.1,
     },
-    trainer+: { num_epochs: 3, optimizer+: { lr: 3e-4 } },
+    trainer+: {
+      num_epochs: 3,
+      // The large matching weights would soon memorise a few hundred questions, so they learn slowly.
+      optimizer+: { lr: 1e-4, parameter_groups: [[['^linear_head\\.'], { lr: 1.5e-3 }]] },
+      // Steadier than accuracy on so few questions.
+      validation_metric: '-loss',
+    },
   },
 
   // Fast: a small encoder, fine-tuned, that reads a passage once for all its questions.
