@@ -2,6 +2,20 @@
 // this is a quick way to try a change end to end.
 local dcmn = import 'lib/dcmn.libsonnet';
 
+local encoder = '^embedder\\.encoder\\.transformer\\.';
+local lower_half = '(embeddings|encoder\\.layer\\.[0-2])\\.';
+
 dcmn.fine_tuned_minilm + dcmn.sample + {
-  trainer+: { num_epochs: 4, checkpointer: { keep_most_recent_by_count: 4 } },
+  // To save time the backward pass stops half-way down, so it cannot reach marks on the input.
+  model+: { embedder+: { mark_overlap: false } },
+  trainer+: {
+    num_epochs: 4,
+    optimizer+: {
+      parameter_groups: [
+        [[encoder + lower_half], { requires_grad: false }],
+        [[encoder + '(?!' + lower_half + ')'], { lr: 1e-4 }],
+      ],
+    },
+    checkpointer: { keep_most_recent_by_count: 4 },
+  },
 }
