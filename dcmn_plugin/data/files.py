@@ -32,7 +32,8 @@ def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
         if path.suffix.lower() in suffixes and "/." not in f"/{path.relative_to(folder).as_posix()}"
     )
     if not files:
-        raise InputError(f"the folder holds no {' or '.join(suffixes)} file", data_path)
+        wanted = " or ".join(suffixes)
+        raise InputError(f"the folder holds no {wanted} file; for another format use --reader", data_path)
     return files
 
 
