@@ -4,7 +4,7 @@ from allennlp.training.optimizers import Optimizer, ParameterGroupsType, make_pa
 
 @Optimizer.register("fused_adamw")
 class FusedAdamW(Optimizer, torch.optim.AdamW):
-    """AdamW in one kernel. On a CPU the unfused update is a large share of a small model's step."""
+    """AdamW in one kernel, which AllenNLP's `adamw` has no argument for."""
 
     def __init__(
         self,
