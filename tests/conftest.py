@@ -13,7 +13,8 @@ from allennlp.commands.train import train_model_from_file
 from hypothesis import settings
 
 from dcmn_plugin.commands.main import run
-from tests.helpers import ROOT, TINY_CONFIG, save_bert, save_t5
+from tests.helpers import ROOT, TINY_CONFIG
+from tests.tiny_encoders import RECIPES, save_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -23,8 +24,7 @@ torch.set_num_threads(1)  # the tensors are too small to share out
 @pytest.fixture(scope="session", autouse=True)
 def encoders(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoders")
-    names = {"bert": save_bert(folder / "bert"), "t5": save_t5(folder / "t5")}
-    names |= {kind: save_bert(folder / kind, model_type=kind) for kind in ("distilbert", "electra")}
+    names = {family: save_encoder(folder / family, family) for family in RECIPES}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TINY_ENCODER", names["bert"])
         patch.chdir(ROOT)

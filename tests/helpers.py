@@ -1,13 +1,12 @@
-"""Tiny encoders of the real classes, and short ways to build and run models over them."""
+"""Short ways to build and run models over the tiny encoders."""
 
-import string
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 from allennlp.common import Params
 from allennlp.data import Vocabulary
 from allennlp.models import Model
-from transformers import AutoConfig, AutoModel, BertTokenizer, T5Config, T5EncoderModel, T5Tokenizer
 
 from dcmn_plugin.data.readers import MultipleChoiceReader, to_instance
 
@@ -15,40 +14,8 @@ ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "fixtures"
 QUESTIONS = FIXTURES / "multiple_choice.jsonl"
 TINY_CONFIG = FIXTURES / "tiny.jsonnet"
-LAYOUTS = ["prompt", "per_passage", "per_option"]
+LAYOUTS = ["prompt", "per_passage", "per_option", "per_question", "separate"]
 FAMILIES = ["bert", "t5"]
-
-COLOURS = ["red", "blue", "green", "black", "white", "pink", "grey", "brown"]
-THINGS = ["cat", "dog", "hat", "car", "cup", "pen"]
-WORDS = [*COLOURS, *THINGS, "the", "The", "is", "It", "Which", "colour", "Read", "article", "and", "select"]
-WORDS += ["best", "answer", "Article", "Question", "Options", "Answer"]
-CHARACTERS = string.ascii_letters + string.digits + string.punctuation
-
-
-def save_bert(folder, seed=0, model_type="bert"):
-    """Cased, and able to spell any ASCII word."""
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *CHARACTERS]
-    tokens += [f"##{character}" for character in CHARACTERS]
-    tokenizer = BertTokenizer({token: index for index, token in enumerate(tokens)}, do_lower_case=False)
-    # As some published tokenizers do, it asks to cut and pad every text.
-    tokenizer.backend_tokenizer.enable_truncation(16)
-    tokenizer.backend_tokenizer.enable_padding(length=16)
-    tokenizer.save_pretrained(folder)
-    torch.manual_seed(seed)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = AutoConfig.for_model(model_type, vocab_size=len(tokens), initializer_range=0.1, **sizes)
-    AutoModel.from_config(config).save_pretrained(folder)
-    return str(folder)
-
-
-def save_t5(folder):
-    pieces = ["<pad>", "</s>", "<unk>", "\u2581", *(f"\u2581{word}" for word in WORDS), *CHARACTERS]
-    T5Tokenizer([(piece, -1.0) for piece in pieces], extra_ids=0).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"d_model": 32, "d_ff": 32, "d_kv": 16, "num_layers": 2, "num_heads": 2}
-    config = T5Config(vocab_size=len(pieces), feed_forward_proj="gated-gelu", **sizes)
-    T5EncoderModel(config).save_pretrained(folder)
-    return str(folder)
 
 
 def build_model(model_name, layout="per_passage", embedder=None, seed=0, **changes):
@@ -66,6 +33,10 @@ def build_model(model_name, layout="per_passage", embedder=None, seed=0, **chang
 
 def fixture_passages():
     return list(MultipleChoiceReader().read_passages(QUESTIONS))
+
+
+def one_by_one(passages):
+    return [replace(passage, questions=(question,)) for passage in passages for question in passage.questions]
 
 
 def answers(model, passages):

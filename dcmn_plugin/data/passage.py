@@ -1,6 +1,7 @@
 """The values that every reader yields, and the checks that hold for every format."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +47,13 @@ class Passage:
     @cached_property
     def sentences(self) -> list[Span]:
         return split_sentences(self.text)
+
+    def excerpt(self, sentences: Iterable[int], question: Question) -> "Passage":
+        """These sentences in passage order, with one question. Numbers that name no sentence are skipped."""
+        spans = [self.sentences[number] for number in sorted(sentences) if 0 <= number < len(self.sentences)]
+        return replace(
+            self, text=" ".join(self.text[start:end] for start, end in spans), questions=(question,)
+        )
 
     def to_json(self) -> dict[str, Any]:
         """The passage as a line for the `multiple_choice` reader."""

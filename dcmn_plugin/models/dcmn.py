@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import torch
@@ -28,6 +29,8 @@ class Dcmn(MultipleChoiceModel):
     """DCMN+ (Zhang et al. 2020). Any of its three parts can be left out.
 
     Without a matcher, an option is scored from the maxima over the tokens of Hp, Hq and Ho.
+    With `reencode_selection`, each option's sentences are encoded again in place of the passage, as in the
+    paper; otherwise their vectors are kept.
     Three arguments depart from the paper, and are off by default:
 
     hidden_size: projects the vectors to this width after selection
@@ -46,6 +49,7 @@ class Dcmn(MultipleChoiceModel):
         hidden_size: int | None = None,
         add_linear_head: bool = False,
         add_selection_score: bool = False,
+        reencode_selection: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, embedder, **kwargs)
@@ -61,6 +65,7 @@ class Dcmn(MultipleChoiceModel):
         self.linear_head = LinearHead(encoder_dim, dropout) if add_linear_head else None
         scores_selection = add_selection_score and self.sentence_selector is not None
         self.selection_weight = torch.nn.Parameter(torch.tensor(2.0)) if scores_selection else None
+        self.reencode_selection = reencode_selection
 
     def check(self, passage: Passage) -> None:
         super().check(passage)
@@ -73,8 +78,30 @@ class Dcmn(MultipleChoiceModel):
                     passage.source,
                 )
 
+    def read(self, passages: list[Passage]) -> tuple[EncodedQuestions, Tensor, Selection | None]:
+        if not self.reencode_selection or self.sentence_selector is None:
+            return super().read(passages)
+        # Unless the scores learn or reach the logits, no gradient returns to the first reading.
+        scores_learn = self.selection_weight is not None or bool(list(self.sentence_selector.parameters()))
+        with torch.set_grad_enabled(scores_learn and torch.is_grad_enabled()):
+            whole = self.embedder(passages)
+            selection = self.sentence_selector(whole)
+        asked = [(passage, question) for passage in passages for question in passage.questions]
+        excerpts = [
+            [passage.excerpt(sentences, question) for sentences in chosen[: len(question.options)]]
+            for (passage, question), chosen in zip(asked, selection.sentences.tolist(), strict=True)
+        ]
+        encoded = self.embedder.embed_excerpts(excerpts)
+        kept = encoded.passage.with_vectors(encoded.passage.vectors + selection.straight_through)
+        selection = replace(selection, passage=kept)
+        truncated = [any(cuts) for cuts in zip(whole.truncated, encoded.truncated, strict=True)]
+        return replace(encoded, truncated=truncated), self._logits(encoded, selection), selection
+
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:
         selection = None if self.sentence_selector is None else self.sentence_selector(encoded)
+        return self._logits(encoded, selection), selection
+
+    def _logits(self, encoded: EncodedQuestions, selection: Selection | None) -> Tensor:
         passage = self._project(encoded.passage if selection is None else selection.passage)
         question, options = self._project(encoded.question), self._project(encoded.options)
         if self.option_interaction is not None:
@@ -89,7 +116,7 @@ class Dcmn(MultipleChoiceModel):
             logits = logits + self.linear_head(encoded)
         if selection is not None and self.selection_weight is not None:
             logits = logits + self.selection_weight * selection.scores[..., 0]
-        return logits, selection
+        return logits
 
     def _project(self, text: Tokens) -> Tokens:
         return text.with_vectors(self.projection(text.vectors))

@@ -3,7 +3,7 @@
 import logging
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from allennlp.common import Params
@@ -14,6 +14,7 @@ from torch.nn.functional import cross_entropy
 
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.metrics import GroupedAccuracy
+from dcmn_plugin.models.start_from import copy_weights, read_weights
 from dcmn_plugin.modules import CosineSelector, Embedder, EncodedQuestions, Selection
 from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.modules.row_batches import pad
@@ -41,6 +42,11 @@ class MultipleChoiceModel(Model):
         """Return (questions, options) logits, and the sentences behind them if the model selects any."""
         raise NotImplementedError
 
+    def read(self, passages: list[Passage]) -> tuple[EncodedQuestions, Tensor, Selection | None]:
+        """The encoder's vectors, and what `score_options` makes of them."""
+        encoded = self.embedder(passages)
+        return encoded, *self.score_options(encoded)
+
     def check(self, passage: Passage) -> None:
         """Raise an `InputError` if this model cannot take the passage."""
         self.embedder.check(passage)
@@ -58,8 +64,7 @@ class MultipleChoiceModel(Model):
         asked = [(passage, question) for passage in passages for question in passage.questions]
         if not asked:
             return {"passages": passages}
-        encoded = self.embedder(passages)
-        logits, selection = self.score_options(encoded)
+        encoded, logits, selection = self.read(passages)
         # Equal options take one logit, so that rounding cannot tell them apart.
         first_equal = pad(
             [[q.options.index(option) for option in q.options] for _, q in asked], logits.device
@@ -101,11 +106,23 @@ class MultipleChoiceModel(Model):
         return self._accuracy.get_metrics(reset)
 
     @classmethod
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Self:
+        """Also takes `start_from`: an archive or a run's folder, whose weights the new model begins with."""
+        archive = params.pop("start_from", None)
+        # Read first, so that a missing archive is reported before the encoder is fetched.
+        weights = None if archive is None else read_weights(archive)
+        model = super().from_params(params, *args, **extras)
+        if weights is not None:
+            copy_weights(weights, model, archive)
+        return model
+
+    @classmethod
     def _load(cls, config: Params, serialization_dir: str | os.PathLike, *args: Any, **kwargs: Any) -> Model:
+        config["model"].pop("start_from", None)
         saved_encoder = Path(serialization_dir, SAVED_ENCODER_FOLDER)
         if saved_encoder.is_dir():
             config["model"]["embedder"]["saved_encoder"] = str(saved_encoder)
-        return super()._load(config, serialization_dir, *args, **kwargs)
+        return super()._load(config, serialization_dir, *args, **kwargs).eval()
 
 
 def _answer(passage: Passage, question: Question, outputs: dict[str, Any], number: int) -> dict[str, Any]:

@@ -1,9 +1,7 @@
 """Eq. 1: passages in, the encoder's vectors for each passage, question and option out."""
 
-import os
-import shutil
-import tempfile
-import weakref
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -11,22 +9,18 @@ import torch
 from allennlp.common import Lazy, Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer
 
-from dcmn_plugin.data.layouts import Layout, Row, TextTokenizer, rows_of
+from dcmn_plugin.data.layouts import Layout, PlacedQuestion, TextTokenizer, rows_of
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.modules.encoders import load_encoder
 from dcmn_plugin.modules.overlap_embedding import OverlapEmbedding
-from dcmn_plugin.modules.row_batches import gather_questions, group_rows, pad, visibility
+from dcmn_plugin.modules.row_batches import gather_questions
+from dcmn_plugin.modules.row_encoder import RowEncoder
 from dcmn_plugin.modules.standardiser import Standardiser
 from dcmn_plugin.modules.tokens import EncodedQuestions
-from dcmn_plugin.modules.vector_store import VectorStore
 
 SAVED_ENCODER_FOLDER = "encoder"
-VECTOR_STORE_VARIABLE = "DCMN_VECTOR_STORE"
-GPU_TOKENS_PER_PASS = 16384
 
 
 class Embedder(torch.nn.Module, Registrable):
@@ -39,6 +33,13 @@ class Embedder(torch.nn.Module, Registrable):
         """Raise an `InputError` if this embedder cannot take the passage."""
 
     def forward(self, passages: list[Passage]) -> EncodedQuestions:
+        raise NotImplementedError
+
+    def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
+        """Read each option beside a passage of its own. Only `reencode_selection` needs this.
+
+        `excerpts` has a passage for each option of each question, and each holds just that question.
+        """
         raise NotImplementedError
 
 
@@ -62,9 +63,13 @@ class TransformerEmbedder(Embedder):
         tokens_per_pass: int | None = None,
         serialization_dir: str | None = None,
         saved_encoder: str | None = None,
+        train_top_layers: int | None = None,
+        bf16: bool = False,
+        gradient_checkpointing: bool = False,
     ) -> None:
         super().__init__()
-        if frozen and mark_overlap:
+        top_layers = 0 if frozen and train_top_layers is None else train_top_layers
+        if top_layers == 0 and mark_overlap:
             raise ConfigurationError("mark_overlap changes the encoder's input, so it needs frozen: false")
         self.encoder = load_encoder(saved_encoder or model_name, saved_encoder is None, dropout)
         tokenizer = AutoTokenizer.from_pretrained(saved_encoder or model_name)
@@ -78,14 +83,13 @@ class TransformerEmbedder(Embedder):
         self.layout = layout.construct(tokenizer=TextTokenizer(tokenizer), max_length=max_length or window)
 
         self.frozen = frozen
-        self.encoder.requires_grad_(not frozen)
-        self.encoder.word_embeddings.requires_grad_(train_word_embeddings and not frozen)
-        self.standardiser = Standardiser(self.get_output_dim()) if frozen else None
+        self._encode_rows = RowEncoder(self.encoder, top_layers, tokens_per_pass, bf16, serialization_dir)
+        self.encoder.gradient_checkpointing = gradient_checkpointing
+        self.encoder.word_embeddings.requires_grad_(train_word_embeddings and top_layers is None)
+        self.standardiser = Standardiser(self.get_output_dim()) if frozen or top_layers == 0 else None
         self.overlap = OverlapEmbedding(self.encoder.word_embeddings.embedding_dim) if mark_overlap else None
-        self._tokens_per_pass = tokens_per_pass
-        self._serialization_dir = serialization_dir
-        lasting_store = os.environ.get(VECTOR_STORE_VARIABLE)
-        self._store = VectorStore(lasting_store, self.encoder) if lasting_store else None
+        if self.overlap is not None:
+            self.overlap.requires_grad_(top_layers is None)
         self.train()
 
     def get_output_dim(self) -> int:
@@ -96,53 +100,29 @@ class TransformerEmbedder(Embedder):
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        self.encoder.train(mode and not self.frozen)
+        self._encode_rows.train(mode)
         return self
 
     def forward(self, passages: list[Passage]) -> EncodedQuestions:
         questions = [question for passage in passages for question in self.layout.arrange(passage)]
+        return self._embed(questions, readings=questions)
+
+    def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
+        # Options that chose the same sentences share one reading.
+        distinct = dict.fromkeys(excerpt for of_question in excerpts for excerpt in of_question)
+        readings = {excerpt: self.layout.arrange(excerpt)[0] for excerpt in distinct}
+        questions = []
+        for of_question in excerpts:
+            own = [readings[excerpt] for excerpt in of_question]
+            options = [reading.options[index] for index, reading in enumerate(own)]
+            questions.append(replace(own[0], options=options, truncated=any(each.truncated for each in own)))
+        return self._embed(questions, list(readings.values()))
+
+    def _embed(self, questions: list[PlacedQuestion], readings: list[PlacedQuestion]) -> EncodedQuestions:
+        """`readings` are the questions as the layout arranged them, from which `questions` take options."""
         rows = rows_of(questions)
-        marks = None if self.overlap is None else self.overlap(questions)
-        by_row = self._recall_or_encode(rows) if self.frozen else self._encode(rows, marks)
+        by_row = self._encode_rows(rows, {} if self.overlap is None else self.overlap(readings))
         vectors = torch.cat([by_row[row] for row in rows])
         if self.standardiser is not None:
             vectors = self.standardiser(vectors)
         return gather_questions(questions, rows, vectors)
-
-    @property
-    def _device(self) -> torch.device:
-        return self.encoder.word_embeddings.weight.device
-
-    def _encode(self, rows: list[Row], marks: dict[Row, Tensor] | None = None) -> dict[Row, Tensor]:
-        device = self._device
-        # One row keeps a CPU busy, and there padding would only add work.
-        max_tokens = self._tokens_per_pass or (1 if device.type == "cpu" else GPU_TOKENS_PER_PASS)
-        by_row = {}
-        for group in group_rows(rows, max_tokens):
-            embedded = self.encoder.word_embeddings(pad([row.token_ids for row in group], device))
-            if marks is not None:
-                embedded = embedded + pad_sequence([marks[row] for row in group], batch_first=True)
-            positions = pad([row.positions for row in group], device)
-            segments = pad([row.segments for row in group], device)
-            encoded = self.encoder(embedded, positions, segments, visibility(group, device))
-            by_row.update({row: vectors[: len(row)] for row, vectors in zip(group, encoded, strict=True)})
-        return by_row
-
-    def _recall_or_encode(self, rows: list[Row]) -> dict[Row, Tensor]:
-        if self._store is None and self.training:
-            self._store = self._store_for_this_run()
-        store = self._store
-        by_row = {row: found for row in rows if store and (found := store.get(row)) is not None}
-        for row, vectors in self._encode([row for row in rows if row not in by_row]).items():
-            # Rounded whether stored or not, so that a store never changes a result.
-            by_row[row] = vectors.half()
-            if store:
-                store.put(row, by_row[row])
-        return {row: vectors.to(self._device) for row, vectors in by_row.items()}
-
-    def _store_for_this_run(self) -> VectorStore:
-        """Removed when the process ends. One that a killed run leaves behind serves `--recover`."""
-        folder = Path(self._serialization_dir, "vectors") if self._serialization_dir else tempfile.mkdtemp()
-        store = VectorStore(folder, self.encoder)
-        weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
-        return store

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
-from dcmn_plugin.data.layouts import SHARED, PlacedQuestion, Row
+from dcmn_plugin.data.layouts import SEES_ALL_OPTIONS, SHARED, PlacedQuestion, Row
+from dcmn_plugin.modules.encoders import Arrangement
 from dcmn_plugin.modules.tokens import EncodedQuestions, Tokens
 
 _PADDING_BLOCK = SHARED - 1
@@ -30,11 +31,18 @@ def pad(lists: Sequence[Sequence[int]], device: torch.device, value: int = 0) ->
     return torch.tensor([[*each, *[value] * (width - len(each))] for each in lists], device=device)
 
 
+def arrangement(rows: Sequence[Row], device: torch.device) -> Arrangement:
+    positions, segments = [row.positions for row in rows], [row.segments for row in rows]
+    return Arrangement(pad(positions, device), pad(segments, device), visibility(rows, device))
+
+
 def visibility(rows: Sequence[Row], device: torch.device) -> Tensor:
     """(rows, tokens, tokens): whether the first token sees the second, by the rule that `Row` states."""
     question = pad([row.question_blocks for row in rows], device, _PADDING_BLOCK)[:, None, :]
     option = pad([row.option_blocks for row in rows], device)[:, None, :]
-    return ((question == SHARED) | (question == question.mT)) & ((option == SHARED) | (option == option.mT))
+    sees_all = option == SEES_ALL_OPTIONS
+    by_option = (option == SHARED) | (option == option.mT) | sees_all | sees_all.mT
+    return ((question == SHARED) | (question == question.mT)) & by_option
 
 
 def gather_questions(questions: list[PlacedQuestion], rows: list[Row], vectors: Tensor) -> EncodedQuestions:

@@ -17,11 +17,14 @@ class Selection:
     """
     passage: the kept sentences' tokens for each option, in passage order
     sentences, scores: (questions, options, kept), best first; `sentences` is -1 past a short passage's end
+    straight_through: (questions, options, 1, hidden) zeros that carry a gradient to the scorer, if it learns;
+        `passage` has them added already
     """
 
     passage: Tokens
     sentences: Tensor
     scores: Tensor
+    straight_through: Tensor | float = 0.0
 
 
 class SentenceSelector(torch.nn.Module, Registrable):
@@ -63,11 +66,14 @@ class SentenceSelector(torch.nn.Module, Registrable):
         readings = torch.arange(passage.vectors.size(1), device=order.device)[None, :, None]
         vectors = passage.vectors[questions, readings, order]
 
+        straight_through: Tensor | float = 0.0
         if learning:
             blend = ranking.softmax(dim=-1)[:, :, None] @ sentence_max(passage.vectors.detach(), encoded)
-            vectors = vectors + (blend - blend.detach())
+            straight_through = blend - blend.detach()
+            vectors = vectors + straight_through
         sentences = best.masked_fill(~present.expand_as(scores).gather(-1, best), -1)
-        return Selection(Tokens(vectors, kept.gather(-1, order)), sentences, scores.gather(-1, best))
+        tokens = Tokens(vectors, kept.gather(-1, order))
+        return Selection(tokens, sentences, scores.gather(-1, best), straight_through)
 
 
 def sentence_max(values: Tensor, encoded: EncodedQuestions) -> Tensor:

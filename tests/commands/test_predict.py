@@ -6,7 +6,8 @@ import pytest
 from allennlp.commands.train import train_model_from_file
 from allennlp.predictors import Predictor
 
-from tests.helpers import FIXTURES, QUESTIONS, TINY_CONFIG, save_bert
+from tests.helpers import FIXTURES, QUESTIONS, TINY_CONFIG
+from tests.tiny_encoders import save_encoder
 
 
 def lines(text):
@@ -75,7 +76,7 @@ def test_bad_flags_are_explained(allennlp, archive, flags, cause):
 
 
 def test_an_archive_needs_neither_its_encoders_source_nor_its_folder(tmp_path, monkeypatch):
-    overrides = {"model.embedder.model_name": save_bert(tmp_path / "bert", seed=1)}
+    overrides = {"model.embedder.model_name": save_encoder(tmp_path / "bert", seed=1)}
     train_model_from_file(TINY_CONFIG, str(tmp_path / "run"), overrides)
     question = ("The cat is red.", "Which colour", ["red", "blue"])
     expected = Predictor.from_path(tmp_path / "run").predict(*question)

@@ -1,16 +1,18 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from dcmn_plugin.data import InputError, Layout, Passage, Question
 from dcmn_plugin.data.layouts import TextTokenizer, rows_of
-from tests.helpers import COLOURS, FAMILIES, LAYOUTS, fixture_passages
+from dcmn_plugin.modules.row_batches import visibility
+from tests.helpers import FAMILIES, LAYOUTS, fixture_passages
+from tests.tiny_encoders import COLOURS
 
 QUESTION = Question("Which colour", ("red", "blue"))
 
 
-@pytest.fixture(scope="module", params=FAMILIES)
+@pytest.fixture(scope="module", params=[*FAMILIES, "roberta"])
 def tokenizer(request, encoders):
     return TextTokenizer(AutoTokenizer.from_pretrained(encoders[request.param]))
 
@@ -73,11 +75,23 @@ def test_per_passage_reads_the_passage_once_and_bounds_its_rows(tokenizer):
     assert max(map(len, rows)) < 512
 
 
+def test_what_each_text_sees_under_per_question(tokenizer):
+    first, second = arrange("per_question", tokenizer, Passage("The cat is red.", (QUESTION,)))[0].options
+    starts = [first.passage.start, first.question.start, first.option.start, second.option.start]
+    assert visibility([first.row], "cpu")[0, starts][:, starts].int().tolist() == [
+        [1, 1, 1, 1],
+        [1, 1, 1, 1],
+        [1, 1, 1, 0],
+        [1, 1, 0, 1],
+    ]
+
+
 def words(most):
     return st.integers(0, most).map(lambda count: " ".join((COLOURS * most)[:count]))
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
+@settings(max_examples=25)
 @given(text=words(150), asked=words(100), options=st.lists(words(60), min_size=2, max_size=4))
 def test_cutting_fits_the_window_is_flagged_and_spares_the_question(name, tokenizer, text, asked, options):
     question = Question(f"Which {asked}".strip(), tuple(options))

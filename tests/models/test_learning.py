@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from dcmn_plugin.data import Passage, Question
-from tests.helpers import COLOURS, LAYOUTS, THINGS, build_model
+from tests.helpers import LAYOUTS, build_model
+from tests.tiny_encoders import COLOURS, THINGS
 
 
 def colour_questions(draw, count):

@@ -1,14 +1,13 @@
-"""What must hold of an answer, for every encoder family and layout."""
+"""What must hold of an answer, under every layout."""
 
 import math
 from dataclasses import replace
-from itertools import product
 
 import pytest
 import torch
 
 from dcmn_plugin.data import Passage, Question
-from tests.helpers import FAMILIES, LAYOUTS, answers, build_model, fixture_passages, probabilities
+from tests.helpers import FAMILIES, LAYOUTS, answers, build_model, fixture_passages, one_by_one, probabilities
 
 KINDS = {
     "tuned": {"embedder": {"mark_overlap": True, "tokens_per_pass": 2000}, "sentence_selector": "bilinear"},
@@ -16,7 +15,11 @@ KINDS = {
 }
 
 
-@pytest.fixture(scope="module", params=list(product(FAMILIES, LAYOUTS, KINDS)), ids="-".join)
+# tests/modules/test_encoders.py has the other pairs.
+CASES = [(family, layout, kind) for layout in LAYOUTS for family, kind in zip(FAMILIES, KINDS, strict=True)]
+
+
+@pytest.fixture(scope="module", params=CASES, ids="-".join)
 def model(request, encoders):
     family, layout, kind = request.param
     built = build_model(
@@ -26,12 +29,8 @@ def model(request, encoders):
     return built
 
 
-def one_by_one(passages):
-    return [replace(passage, questions=(question,)) for passage in passages for question in passage.questions]
-
-
 def close(expected):
-    return pytest.approx(expected, abs=1e-5)
+    return pytest.approx(expected, abs=5e-5)  # frozen vectors are rounded to half precision
 
 
 def test_neither_the_batch_nor_other_questions_move_a_probability(model):

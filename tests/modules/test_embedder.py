@@ -4,7 +4,6 @@ import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
 from torch.testing import assert_close
-from transformers import AutoModel, GPT2Config, T5EncoderModel
 
 from dcmn_plugin.data import Passage, Question
 from tests.helpers import FAMILIES, LAYOUTS, build_model, fixture_passages
@@ -12,22 +11,8 @@ from tests.helpers import FAMILIES, LAYOUTS, build_model, fixture_passages
 PASSAGE = Passage("The cat is red. The dog is blue.", (Question("Which colour", ("red", "blue green")),))
 
 
-@pytest.mark.parametrize("layout", ["prompt", "per_option"])
-@pytest.mark.parametrize(("family", "stock_class"), [("bert", AutoModel), ("t5", T5EncoderModel)])
-def test_equation_1_gives_the_stock_encoders_vectors(encoders, family, stock_class, layout):
-    embedder = build_model(encoders[family], layout).embedder
-    encoded = embedder([PASSAGE])
-    at = embedder.layout.arrange(PASSAGE)[0].options[1]
-    inputs = {"token_type_ids": torch.tensor([at.row.segments])} if family == "bert" else {}
-    expected = stock_class.from_pretrained(encoders[family])(torch.tensor([at.row.token_ids]), **inputs)[0][0]
-    texts = [encoded.passage, encoded.question, encoded.options]
-    for text, span in zip(texts, [at.passage, at.question, at.option], strict=True):
-        assert_close(text.vectors[0, -1][text.mask[0, -1]], expected[list(span)])
-    assert_close(encoded.summaries[0, 1], expected[at.summary])
-
-
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
-@pytest.mark.parametrize("family", [*FAMILIES, "distilbert", "electra"])
+@pytest.mark.parametrize("family", [*FAMILIES, "distilbert", "electra", "roberta", "albert", "modernbert"])
 def test_per_passage_keeps_its_blocks_apart(encoders, family, attention):
     embedder = build_model(encoders[family], embedder={"mark_overlap": True}).embedder
     embedder.encoder.transformer.set_attn_implementation(attention)
@@ -60,13 +45,9 @@ def test_frozen_vectors_are_standardised_by_the_first_training_batch(encoders, l
     assert_close(embedder([PASSAGE]).summaries, first, rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("settings", [{"max_length": 513}, {"frozen": True, "mark_overlap": True}])
+@pytest.mark.parametrize(
+    "settings", [{"max_length": 513}, {"frozen": True, "mark_overlap": True}, {"train_top_layers": 2}]
+)
 def test_impossible_settings_are_refused(encoders, settings):
     with pytest.raises(ConfigurationError, match=list(settings)[-1]):
         build_model(encoders["bert"], embedder=settings)
-
-
-def test_an_unsupported_encoder_is_refused(tmp_path):
-    GPT2Config().save_pretrained(tmp_path)
-    with pytest.raises(ConfigurationError, match="is a gpt2 model; the supported types are bert"):
-        build_model(str(tmp_path))

@@ -7,11 +7,12 @@ from dcmn_plugin.data.layouts.tokens import QuestionTokens
 class PerOptionLayout(Layout):
     """`[CLS] passage [SEP] question option [SEP]` for each option, as in the DCMN+ authors' code.
 
-    An option's summary token is `[CLS]`, or the closing separator where the encoder has no `[CLS]`.
+    The special tokens are those that the encoder was trained to find around two texts. An option's summary
+    token is the opening `[CLS]` or, where there is none, the last token: XLNet's `[CLS]`, or T5's separator.
     """
 
     def overhead(self, tokens: QuestionTokens) -> int:
-        frame = len(self.tokenizer.opening) + 2 * len(self.tokenizer.separator)
+        frame = len(self.tokenizer.opening + self.tokenizer.between + self.tokenizer.closing)
         return frame + len(tokens.question) + tokens.longest_option
 
     def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
@@ -24,8 +25,9 @@ class PerOptionLayout(Layout):
         row = Row()
         opening = row.add(self.tokenizer.opening)
         passage = row.add(passage_ids)
-        row.add(self.tokenizer.separator)
+        row.add(self.tokenizer.between)
         question = row.add(question_ids, segment=1)
         option = row.add(option_ids, segment=1)
-        closing = row.add(self.tokenizer.separator, segment=1)
-        return Placement(row, passage, question, option, (opening or closing).start)
+        row.add(self.tokenizer.closing[:1], segment=1)
+        row.add(self.tokenizer.closing[1:], segment=2)  # XLNet's [CLS] is a segment of its own
+        return Placement(row, passage, question, option, opening.start if opening else len(row) - 1)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 # The block number of tokens that belong to no one question, or to no one option.
 SHARED = -1
+# The option block of shared tokens that also see every option.
+SEES_ALL_OPTIONS = -2
 
 
 @dataclass(eq=False)
@@ -12,6 +14,7 @@ class Row:
     """One sequence for the encoder, with an entry for each token in every list.
 
     A token sees another if that one's question block and option block are each `SHARED` or its own.
+    Where either token is marked `SEES_ALL_OPTIONS`, only the question blocks count.
     """
 
     token_ids: list[int] = field(default_factory=list)

@@ -14,18 +14,25 @@ class TextTokenizer:
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self.pretrained = tokenizer
-        self.opening: list[int] = [] if tokenizer.cls_token_id is None else [tokenizer.cls_token_id]
-        self.separator: list[int] = [
-            tokenizer.eos_token_id if tokenizer.sep_token_id is None else tokenizer.sep_token_id
-        ]
+        # The special tokens before, between and after two texts.
+        pair = tokenizer("a", "a")
+        texts = [index for index, text in enumerate(pair.sequence_ids()) if text is not None]
+        first_end, second_start = texts[len(texts) // 2 - 1] + 1, texts[len(texts) // 2]
+        self.opening: list[int] = pair["input_ids"][: texts[0]]
+        self.between: list[int] = pair["input_ids"][first_end:second_start]
+        self.closing: list[int] = pair["input_ids"][texts[-1] + 1 :]
+        self.separator = self.closing[:1]
+        # Layouts join texts, and a byte-level tokenizer would glue one's first word to the last before it.
+        alone, joined = self._encode(["a", "a a"])["input_ids"]
+        self._space = "" if alone * 2 == joined else " "
 
     def ids(self, *texts: str) -> list[list[int]]:
-        return self._encode(list(texts))["input_ids"]
+        return self._encode([text and self._space + text for text in texts])["input_ids"]
 
     def passage(self, passage: Passage) -> tuple[list[int], list[int]]:
         """Return the token ids and, for each token, the index of its sentence."""
-        encoded = self._encode(passage.text, return_offsets_mapping=True)
-        starts = [start for start, _ in passage.sentences]
+        encoded = self._encode(passage.text and self._space + passage.text, return_offsets_mapping=True)
+        starts = [len(self._space) + start for start, _ in passage.sentences]
         # Some tokens begin with the space before their word, so go by the last character.
         sentence_ids = [max(0, bisect_right(starts, end - 1) - 1) for _, end in encoded["offset_mapping"]]
         return encoded["input_ids"], sentence_ids
