@@ -1,12 +1,28 @@
 """Flags that `evaluate` and `predict` share."""
 
 import argparse
+from typing import Any
 
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import parse_overrides
 
 
 def add_reader_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reader", metavar="NAME", help="the registered reader for the data, such as race")
+    parser.add_argument(
+        "--reader",
+        metavar="NAME",
+        help="the reader for the data, such as race; or its settings, as in "
+        "\"{type: 'multiple_choice_table', answer_format: 'from_1'}\"",
+    )
+
+
+def reader_settings(argument: str) -> dict[str, Any]:
+    if not argument.lstrip().startswith("{"):
+        return {"type": argument}
+    try:
+        return parse_overrides(argument)
+    except RuntimeError as error:
+        raise ConfigurationError(f"--reader is not valid jsonnet: {str(error).strip()}") from None
 
 
 def check_batch_size(args: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ from allennlp.commands import Subcommand
 from allennlp.commands import evaluate as stock
 from allennlp.common.params import parse_overrides
 
-from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size
+from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, reader_settings
 
 
 @Subcommand.register("evaluate", exist_ok=True)
@@ -22,6 +22,6 @@ class Evaluate(stock.Evaluate):
 def evaluate(args: argparse.Namespace) -> None:
     check_batch_size(args)
     if args.reader:
-        reader = {"validation_dataset_reader": {"type": args.reader}}
+        reader = {"validation_dataset_reader": reader_settings(args.reader)}
         args.overrides = parse_overrides(args.overrides) | reader
     print(json.dumps(stock.evaluate_from_args(args), indent=2))

@@ -11,7 +11,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from more_itertools import peekable
 
-from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size
+from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, reader_settings
 from dcmn_plugin.data.files import STANDARD_INPUT
 from dcmn_plugin.data.readers import passage_of
 from dcmn_plugin.predictors import MultipleChoicePredictor
@@ -64,7 +64,7 @@ def _write_answers(predictor: MultipleChoicePredictor, args: argparse.Namespace)
     if args.use_dataset_reader and not args.reader:
         reader = predictor._dataset_reader
     else:
-        reader = DatasetReader.from_params(Params({"type": args.reader or "multiple_choice"}))
+        reader = DatasetReader.from_params(Params(reader_settings(args.reader or "multiple_choice")))
     passages = peekable(map(passage_of, reader.read(args.input_file)))
     passages.peek(None)  # a wrong path must fail before an earlier output file is emptied
     batch_size = args.batch_size or (1 if args.input_file == STANDARD_INPUT else DEFAULT_BATCH_SIZE)

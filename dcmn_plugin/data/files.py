@@ -1,35 +1,45 @@
 """Finding and decoding input files, once for every reader."""
 
+import glob
 import io
 import json
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 from allennlp.common.file_utils import cached_path, open_compressed
 
 from dcmn_plugin.data.errors import InputError
 
 STANDARD_INPUT = "-"
+# A few accents in English text are too little to tell one code page from another.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_BEFORE_ITEM = re.compile(r"[\[,]\s*")
 
 
 def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
-    """The file itself, or a folder's files at any depth in the string order of their paths."""
+    """The file itself, a folder's files at any depth, or a pattern's, in the string order of their paths."""
     if data_path == STANDARD_INPUT:
         return [data_path]
     try:
         folder = Path(cached_path(data_path))
     except FileNotFoundError:
+        if matches := sorted(glob.glob(data_path)):
+            return [path for match in matches for path in find_files(match, suffixes)]
         raise InputError("no such file or folder", data_path) from None
     if not folder.is_dir():
         return [data_path]
     files = sorted(
         str(path)
         for path in folder.rglob("*")
-        if path.suffix.lower() in suffixes and "/." not in f"/{path.relative_to(folder).as_posix()}"
+        if path.suffix.lower() in suffixes
+        # Hidden files, and the lock file that Excel keeps beside an open workbook.
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     )
     if not files:
         wanted = " or ".join(suffixes)
@@ -37,12 +47,36 @@ def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
     return files
 
 
-def read_json_text(path: str) -> str:
+def read_bytes(path: str) -> bytes:
+    if path == STANDARD_INPUT:
+        return sys.stdin.buffer.read()
     try:
         with open_compressed(path, "rb", encoding=None) as file:
-            return _decode(file.read(), path)
+            return file.read()
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}", path) from None
+
+
+def read_text(path: str) -> str:
+    """For formats that do not state their encoding."""
+    matches = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if match is None:
+        raise InputError("not text in Unicode or Windows-1252; save the file as UTF-8", f"{path}:1")
+    return str(match)
+
+
+def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank."""
+    return _not_blank(io.StringIO(read_text(path), newline=None))
+
+
+def _not_blank(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def read_json_text(path: str) -> str:
+    return _decode(read_bytes(path), path)
 
 
 def _decode(content: bytes, path: str, first_line: int = 1) -> str:
@@ -63,7 +97,22 @@ def numbered_json_lines(path: str) -> Iterator[tuple[int, str]]:
         lines = (_decode(line, path, number) for number, line in enumerate(sys.stdin.buffer, 1))
     else:
         lines = io.StringIO(read_json_text(path), newline=None)
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    return _not_blank(lines)
+
+
+def numbered_json_items(path: str) -> Iterator[tuple[int, Any]]:
+    """The items of a file that is one JSON list, each with the line that it starts on."""
+    text = read_json_text(path)
+    if not text.strip():
+        return
+    if not isinstance(items := parse_json(text, path), list):
+        raise InputError("expected one JSON list", f"{path}:1")
+    decoder, line, counted, end = json.JSONDecoder(strict=False), 1, 0, 0
+    for item in items:
+        start = next(_BEFORE_ITEM.finditer(text, end)).end()
+        line, counted = line + text.count("\n", counted, start), start
+        _, end = decoder.raw_decode(text, start)
+        yield line, item
 
 
 def parse_json(text: str, path: str, first_line: int = 1) -> Any:

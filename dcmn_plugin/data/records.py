@@ -55,21 +55,31 @@ def answer_index(answer: Any, options: Sequence[str]) -> int | None:
         return None
 
     by_letter = letter_index(answer, len(options))
-    by_text = [index for index, option in enumerate(options) if option.strip() == answer.strip()]
     if by_letter is not None:
+        by_text = _exact_indices(answer, options)
         if by_text and by_letter not in by_text:
             raise InputError(
                 f"answer {answer!r} is the letter of option {by_letter} and the text of option {by_text[0]}; "
                 "give its 0-based index instead"
             )
         return by_letter
-    by_text = by_text or [index for index, option in enumerate(options) if _loose(option) == _loose(answer)]
+    by_text = text_indices(answer, options)
     if len({options[index].strip() for index in by_text}) > 1:
         raise InputError(f"answer {answer!r:.40} matches several options; give its 0-based index instead")
     if not by_text:
         hint = "; write an index without quotes" if answer.strip().isdigit() else ""
         raise InputError(f"answer {answer!r:.40} is neither the letter nor the text of an option{hint}")
     return by_text[0]
+
+
+def text_indices(answer: str, options: Sequence[str]) -> list[int]:
+    """The options with this text or, if there are none, with this text in another case or spacing."""
+    exact = _exact_indices(answer, options)
+    return exact or [index for index, option in enumerate(options) if _loose(option) == _loose(answer)]
+
+
+def _exact_indices(answer: str, options: Sequence[str]) -> list[int]:
+    return [index for index, option in enumerate(options) if option.strip() == answer.strip()]
 
 
 def _loose(text: str) -> str:

@@ -45,3 +45,28 @@ def test_a_question_without_an_answer_is_named(allennlp, archive):
 def test_truncated_questions_are_counted_in_a_warning(allennlp, archive, caplog):
     allennlp("evaluate", archive, QUESTIONS, "-o", {"model.embedder.max_length": 48})
     assert "5 questions were too long" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("reader", "folder", "questions", "groups"),
+    [
+        ("mctest", "mctest", 12, ["mc160", "mc500", "multiple", "one"]),
+        ("mcscript", "mcscript", 4, ["commonsense", "positive-merged", "text"]),
+        ("story_cloze", "story_cloze", 3, []),
+        ("dream", "dream", 3, []),
+        ("multiple_choice_table", "table", 4, ["detail", "inference"]),
+        ("{type: 'multiple_choice_table', columns: {type: null}}", "table", 4, []),
+    ],
+)
+def test_any_model_runs_on_any_format(allennlp, archive, reader, folder, questions, groups):
+    metrics = json.loads(allennlp("evaluate", archive, FIXTURES / folder, "--reader", reader).output)
+    assert [name.removeprefix("accuracy_") for name in metrics if "_" in name] == groups
+    lines = allennlp("predict", archive, FIXTURES / folder, "--reader", reader).output.splitlines()
+    assert sum(len(json.loads(line)["answers"]) for line in lines) == metrics["questions"] == questions
+
+
+def test_broken_reader_settings_are_refused(allennlp, archive):
+    assert (
+        "--reader is not valid jsonnet"
+        in allennlp("evaluate", archive, QUESTIONS, "--reader", "{type:").error
+    )

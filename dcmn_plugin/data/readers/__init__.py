@@ -1,12 +1,22 @@
+from dcmn_plugin.data.readers.dream import DreamReader
+from dcmn_plugin.data.readers.mcscript import MCScriptReader
+from dcmn_plugin.data.readers.mctest import MCTestReader
 from dcmn_plugin.data.readers.multiple_choice import MultipleChoiceReader, parse_passage
+from dcmn_plugin.data.readers.multiple_choice_table import MultipleChoiceTableReader
 from dcmn_plugin.data.readers.passage_reader import PassageReader, PassageSample, passage_of, to_instance
 from dcmn_plugin.data.readers.race import RaceReader
+from dcmn_plugin.data.readers.story_cloze import StoryClozeReader
 
 __all__ = [
+    "DreamReader",
+    "MCScriptReader",
+    "MCTestReader",
     "MultipleChoiceReader",
+    "MultipleChoiceTableReader",
     "PassageReader",
     "PassageSample",
     "RaceReader",
+    "StoryClozeReader",
     "parse_passage",
     "passage_of",
     "to_instance",

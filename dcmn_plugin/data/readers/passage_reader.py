@@ -36,7 +36,7 @@ class PassageReader(DatasetReader):
                 empty = False
                 yield passage
             if empty:
-                raise InputError("the file is empty", f"{path}:1")
+                raise InputError("the file is empty, or holds no passage", f"{path}:1")
 
     def _read(self, file_path: str | os.PathLike | PassageSample) -> Iterator[Instance]:
         if isinstance(file_path, PassageSample):

@@ -1,0 +1,76 @@
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from allennlp.data import DatasetReader
+from more_itertools import chunked
+
+from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.files import numbered_lines
+from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.readers.passage_reader import PassageReader
+from dcmn_plugin.data.records import letter_index
+
+QUESTIONS, OPTIONS = 4, 4
+FIELDS = 3 + QUESTIONS * (1 + OPTIONS)
+_TYPE_PREFIX = re.compile(r"(?:\s*(one|multiple): ?)?", re.IGNORECASE)
+
+
+@DatasetReader.register("mctest")
+class MCTestReader(PassageReader):
+    """MCTest (Richardson et al. 2013): a story on each line of a `.tsv`, with its keys in the `.ans`.
+
+    The subset is `mc160` or `mc500`, and a question's type is `one` or `multiple`.
+    """
+
+    suffixes = (".tsv",)
+
+    def read_file(self, path: str) -> Iterator[Passage]:
+        stories = [(_fields(line, f"{path}:{number}"), number) for number, line in numbered_lines(path)]
+        for (fields, number), keys in zip(stories, _keys(path, len(stories)), strict=True):
+            story_id, _, story, *asked = fields
+            subset, source = re.match("mc(160|500)", story_id.lower()), f"{path}:{number}"
+            with located(source):
+                questions = tuple(map(_question, chunked(asked, 1 + OPTIONS), keys))
+                passage = Passage(story, questions, story_id, subset and subset[0], source)
+            yield passage
+
+
+def _fields(line: str, source: str) -> list[str]:
+    # Not a CSV: a field may start with a quotation mark that belongs to its text.
+    fields = line.rstrip("\n").split("\t")
+    if len(fields) < FIELDS or "".join(fields[FIELDS:]).strip():
+        raise InputError(f"an MCTest story has {FIELDS} tab-separated fields, not {len(fields)}", source)
+    return [field.replace("\\newline", "\n").replace("\\tab", "\t") for field in fields[:FIELDS]]
+
+
+def _question(fields: list[str], answer: int | None) -> Question:
+    text, *options = fields
+    prefix = _TYPE_PREFIX.match(text)
+    assert prefix is not None
+    return Question(text[prefix.end() :], tuple(options), answer, prefix[1] and prefix[1].lower())
+
+
+def _keys(stories_path: str, stories: int) -> list[list[int | None]]:
+    path = _keys_path(stories_path)
+    if path is None or not stories:
+        return [[None] * QUESTIONS] * stories
+    keys = []
+    for number, line in numbered_lines(path):
+        keys.append([letter_index(letter, OPTIONS) for letter in line.split()])
+        if len(keys[-1]) != QUESTIONS or None in keys[-1]:
+            cause = f"expected {QUESTIONS} letters from A to D, not {line.strip()!r:.40}"
+            raise InputError(cause, f"{path}:{number}")
+    if len(keys) != stories:
+        cause = f"{len(keys)} lines of answers for the {stories} stories of {stories_path}"
+        raise InputError(cause, f"{path}:{min(len(keys), stories) + 1}")
+    return keys
+
+
+def _keys_path(stories_path: str) -> str | None:
+    """`mc500.dev.tsv.gz` has its keys in `mc500.dev.ans.gz` or `mc500.dev.ans`."""
+    stories = Path(stories_path)
+    name = re.fullmatch(r"(.*?)(?:\.tsv|\.txt)?(\.gz|\.bz2|\.xz|\.lzma)?", stories.name.lower())
+    assert name is not None
+    wanted = {f"{name[1]}.ans", f"{name[1]}.ans{name[2] or ''}"}
+    return next((str(path) for path in sorted(stories.parent.glob("*")) if path.name.lower() in wanted), None)
