@@ -1,13 +1,16 @@
 """Training on part of a dataset, and stopping early on another part of it."""
 
 import hashlib
+import json
 import logging
 import os
+from pathlib import Path
 from typing import Any
 
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import is_global_primary
 from allennlp.data import DatasetReader
 
 from dcmn_plugin.data import InputError, Passage, PassageReader
@@ -16,13 +19,15 @@ from dcmn_plugin.data.readers import PassageSample
 logger = logging.getLogger(__name__)
 
 LARGEST_HELD_OUT_SHARE = 0.2
+HELD_OUT_FILE = "held_out.jsonl"
 
 
 @TrainModel.register("hold_out")
 class HoldOut(TrainModel):
     """`allennlp train` with two more top-level keys.
 
-    held_out_questions: how many to keep for validation when `validation_data_path` is `train_data_path`
+    held_out_questions: how many to keep for validation when `validation_data_path` is `train_data_path`;
+        they are also written to the run's folder, for `allennlp evaluate`
     max_train_questions: how many of the rest to train on; all of them by default
 
     These are not settings of a reader or a loader, because `allennlp evaluate` reuses those and would
@@ -54,6 +59,8 @@ class HoldOut(TrainModel):
             if not _count(passages):
                 raise InputError("too few passages to hold any out; set another validation_data_path", path)
             params["validation_data_path"] = PassageSample(path, held_out)
+            if is_global_primary():
+                _write(held_out, Path(extras["serialization_dir"], HELD_OUT_FILE))
             logger.info("Holding out %d questions of %s", _count(held_out), path)
 
         if max_train_questions is not None:
@@ -61,6 +68,13 @@ class HoldOut(TrainModel):
         params["train_data_path"] = PassageSample(path, passages)
         logger.info("Training on %d questions of %s", _count(passages), path)
         return TrainModel.from_params(params, **extras)
+
+
+def _write(passages: list[Passage], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(
+        "".join(json.dumps(passage.to_json()) + "\n" for passage in passages if passage.questions)
+    )
 
 
 def _draw(passage: Passage) -> bytes:

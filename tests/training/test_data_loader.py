@@ -26,3 +26,8 @@ def test_shuffled_epochs_differ_but_hold_every_passage_in_as_many_batches():
     assert first != second
     assert len(first) == len(second) == length == 10
     assert sorted(number for batch in first for number in batch) == list(range(30))
+
+
+def test_split_passages_fills_every_batch_exactly():
+    length, (first, _) = epochs([1, 5, 0, 3], batch_size=4, split_passages=True)
+    assert (length, first) == (3, [[0, 1, 1, 1], [1, 1, 3, 3], [3]])

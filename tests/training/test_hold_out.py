@@ -5,7 +5,7 @@ import pytest
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
-from dcmn_plugin.data.readers import passage_of
+from dcmn_plugin.data.readers import MultipleChoiceReader, passage_of
 from tests.helpers import QUESTIONS, TINY_CONFIG
 
 
@@ -31,6 +31,8 @@ def test_no_copy_of_a_held_out_passage_is_trained_on(tmp_path, settings):
     train, validation = sides(tmp_path, settings)
     assert (len(train), len(validation)) == (90, 9)
     assert not set(train) & set(validation)
+    written = MultipleChoiceReader().read_passages(tmp_path / "run/held_out.jsonl")
+    assert [passage.text for passage in written] == validation
 
 
 def test_at_most_a_fifth_is_held_out(tmp_path, settings):

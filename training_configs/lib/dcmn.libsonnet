@@ -32,6 +32,9 @@ local base = {
   include_in_archive: ['encoder'],
 };
 
+// Up from nearly zero over a tenth of the steps, then down again, as for BERT.
+local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 10000 };
+
 {
   // Accurate: only the head is trained, over an instruction-tuned encoder that reads each question once.
   frozen_flan_t5: base {
@@ -65,23 +68,74 @@ local base = {
     },
   },
 
-  // Add one of these two to a recipe to give it data.
+  // The paper's model and settings, with its authors' layout. `selector` may be null.
+  paper(encoder, selector, options):: base {
+    model: {
+      type: 'dcmn',
+      embedder: {
+        model_name: encoder.model_name,
+        layout: 'per_option',
+        max_length: 512,
+        dropout: 0.1,
+        // Lets one GPU hold the batch that the paper spread over eight.
+        gradient_checkpointing: true,
+      },
+      sentence_selector: selector,
+      reencode_selection: true,
+      option_interaction: { type: 'concatenated', num_options: options },
+      matcher: { type: 'bidirectional' },
+      dropout: 0.1,
+    },
+    data_loader+: { batch_size: encoder.batch_size, split_passages: true },
+    trainer+: {
+      num_epochs: 10,
+      optimizer+: { lr: 2e-5, eps: 1e-6, parameter_groups: [[['bias$', '(?i)norm\\.weight$'], { weight_decay: 0 }]] },
+      learning_rate_scheduler: warm_up_a_tenth,
+    },
+  },
+  bert_base:: { model_name: 'google-bert/bert-base-uncased', batch_size: 16 },
+  bert_large:: { model_name: 'google-bert/bert-large-uncased', batch_size: 8 },
+  xlnet_large:: { model_name: 'xlnet/xlnet-large-cased', batch_size: 8 },
+
+  // A large encoder, fine-tuned whole in bf16, that reads each question once.
+  gpu(model_name, lr):: base {
+    model+: {
+      embedder: { model_name: model_name, layout: 'prompt', bf16: true, gradient_checkpointing: true },
+      dropout: 0.1,
+    },
+    data_loader+: { batch_size: 32, split_passages: true },
+    trainer+: {
+      optimizer+: { lr: 3e-4, parameter_groups: [[['^embedder\\.'], { lr: lr }]] },
+      learning_rate_scheduler: warm_up_a_tenth,
+    },
+  },
+
+  // Add this to any recipe, to begin with the weights of a model that has the same encoder.
+  start_from(archive):: { model+: { start_from: archive } },
+
+  // Add one of these to a recipe to give it data. `held_out` validates on part of the training data.
   sample: {
     train_data_path: root + 'fixtures/sample/train.jsonl',
     validation_data_path: root + 'fixtures/sample/validation.jsonl',
   },
-  race(path):: {
-    type: 'hold_out',
-    dataset_reader: { type: 'race' },
-    train_data_path: path,
-    validation_data_path: path,
+  data(reader, train, validation):: {
+    dataset_reader: if std.isString(reader) then { type: reader } else reader,
+    train_data_path: train,
+    validation_data_path: validation,
   },
+  held_out(reader, path, questions):: self.data(reader, path, path) {
+    type: 'hold_out',
+    held_out_questions: questions,
+  },
+  race(path):: self.held_out('race', path, 100),
+  // There is no labelled training split, so a fifth of the validation set is held aside.
+  story_cloze:: self.held_out('story_cloze', 'data/StoryCloze/cloze_test_val__spring2016 - cloze_test_ALL_val.csv', 375),
 
   // Add this to a config for the paper's baseline: the same encoder and a linear head.
   plain: {
     model: { type: 'plain_multiple_choice' } + {
       [key]: model[key]
-      for key in ['embedder', 'dropout']
+      for key in ['embedder', 'dropout', 'start_from']
       if key in model
     },
     local model = super.model,

@@ -1,0 +1,4 @@
+// The paper's settings for COIN 2019 Task 1 (MCScript 2.0) with BERT-base, in the per_option layout.
+local dcmn = import '../lib/dcmn.libsonnet';
+
+(import '../lib/paper.libsonnet').coin(dcmn.bert_base)

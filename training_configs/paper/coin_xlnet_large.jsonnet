@@ -1,0 +1,4 @@
+// The paper's settings for COIN 2019 Task 1 (MCScript 2.0) with XLNet-large, in the per_option layout.
+local dcmn = import '../lib/dcmn.libsonnet';
+
+(import '../lib/paper.libsonnet').coin(dcmn.xlnet_large)

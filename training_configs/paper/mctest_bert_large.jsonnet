@@ -1,0 +1,4 @@
+// The paper's settings for MCTest (MC160 and MC500 together) with BERT-large, in the per_option layout.
+local dcmn = import '../lib/dcmn.libsonnet';
+
+(import '../lib/paper.libsonnet').mctest(dcmn.bert_large)

@@ -1,0 +1,4 @@
+// The paper's settings for RACE with XLNet-large, in the per_option layout.
+local dcmn = import '../lib/dcmn.libsonnet';
+
+(import '../lib/paper.libsonnet').race(dcmn.xlnet_large)
