@@ -46,6 +46,11 @@ def test_mctest_gives_subsets_types_line_breaks_and_quotation_marks():
     assert keys(passages) == [1, 2, 0, 3, 1, 0, 2, 3, 0, 1, 2, 3]
 
 
+def test_mctest_ignores_spaces_and_tabs_at_the_end_of_a_line(tmp_path):
+    shutil.copy(ANSWERS, tmp_path)
+    assert read(MCTEST, edited(MCTEST, tmp_path, "$", " \t")) == read(MCTEST)
+
+
 def test_a_pattern_picks_files():
     assert read(MCTEST, MCTEST.parent / "mc5*.tsv") == read(MCTEST)
 

@@ -6,7 +6,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.testing import ModelTestCase
 from torch.testing import assert_close
 
-from dcmn_plugin.data import InputError
+from dcmn_plugin.data import InputError, Passage, Question
 from dcmn_plugin.modules import Matcher
 from tests.helpers import QUESTIONS, TINY_CONFIG, answers, build_model, fixture_passages
 from tests.modules import looped
@@ -35,7 +35,12 @@ class TestTrainSaveAndLoad(ModelTestCase):
 
 @pytest.mark.parametrize("layout", ["per_passage", "per_option"])
 def test_equation_9_from_the_encoders_vectors_to_the_loss(encoders, layout):
-    model, passages = build_model(encoders["bert"], layout).double(), fixture_passages()
+    questions = Question("Which colour", ("red", "blue hat", "pink"), 1), Question("", ("cat", "dog"), 0)
+    passages = [
+        Passage("The cat is red. It is blue. The pen is pink.", questions),
+        Passage("It", questions[1:]),
+    ]
+    model = build_model(encoders["bert"], layout).double()
     encoded, losses = model.embedder(passages), []
 
     def unpadded(text, q, o):

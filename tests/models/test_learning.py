@@ -28,10 +28,13 @@ def test_a_task_that_needs_the_passage_is_learned(encoders, layout, seed):
     draw = random.Random(seed)
     model = build_model(encoders["bert"], layout, {"tokens_per_pass": 4000}, seed).train()
     optimizer = torch.optim.Adam(model.parameters(), lr=3e-3)
-    for _ in range(80):
+    losses = [1.0]
+    while max(losses[-3:]) > 0.1 and len(losses) <= 80:
         optimizer.zero_grad()
-        model(colour_questions(draw, 16))["loss"].backward()
+        loss = model(colour_questions(draw, 16))["loss"]
+        loss.backward()
         optimizer.step()
+        losses.append(loss.item())
     model.get_metrics(reset=True)
     model.eval()(colour_questions(draw, 100))
     assert model.get_metrics()["accuracy"] >= 0.95

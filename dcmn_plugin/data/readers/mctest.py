@@ -13,7 +13,7 @@ from dcmn_plugin.data.records import letter_index
 
 QUESTIONS, OPTIONS = 4, 4
 FIELDS = 3 + QUESTIONS * (1 + OPTIONS)
-_TYPE_PREFIX = re.compile(r"(?:\s*(one|multiple): ?)?", re.IGNORECASE)
+TYPES = ("one", "multiple")
 
 
 @DatasetReader.register("mctest")
@@ -45,10 +45,11 @@ def _fields(line: str, source: str) -> list[str]:
 
 
 def _question(fields: list[str], answer: int | None) -> Question:
-    text, *options = fields
-    prefix = _TYPE_PREFIX.match(text)
-    assert prefix is not None
-    return Question(text[prefix.end() :], tuple(options), answer, prefix[1] and prefix[1].lower())
+    text, *options = map(str.strip, fields)
+    prefix, _, rest = text.partition(":")
+    if prefix.lower() in TYPES:
+        return Question(rest.lstrip(), tuple(options), answer, prefix.lower())
+    return Question(text, tuple(options), answer)
 
 
 def _keys(stories_path: str, stories: int) -> list[list[int | None]]:
@@ -70,7 +71,6 @@ def _keys(stories_path: str, stories: int) -> list[list[int | None]]:
 def _keys_path(stories_path: str) -> str | None:
     """`mc500.dev.tsv.gz` has its keys in `mc500.dev.ans.gz` or `mc500.dev.ans`."""
     stories = Path(stories_path)
-    name = re.fullmatch(r"(.*?)(?:\.tsv|\.txt)?(\.gz|\.bz2|\.xz|\.lzma)?", stories.name.lower())
-    assert name is not None
-    wanted = {f"{name[1]}.ans", f"{name[1]}.ans{name[2] or ''}"}
+    stem, _, compression = stories.name.lower().rpartition(".tsv")
+    wanted = {f"{stem or stories.stem.lower()}.ans", f"{stem}.ans{compression}"}
     return next((str(path) for path in sorted(stories.parent.glob("*")) if path.name.lower() in wanted), None)
