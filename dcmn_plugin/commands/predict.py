@@ -67,13 +67,17 @@ def _write_answers(predictor: MultipleChoicePredictor, args: argparse.Namespace)
         reader = DatasetReader.from_params(Params(reader_settings(args.reader or "multiple_choice")))
     passages = peekable(map(passage_of, reader.read(args.input_file)))
     passages.peek(None)  # a wrong path must fail before an earlier output file is emptied
-    batch_size = args.batch_size or (1 if args.input_file == STANDARD_INPUT else DEFAULT_BATCH_SIZE)
+    # Whoever writes to standard input may be waiting for the answer.
+    interactive = args.input_file == STANDARD_INPUT
+    batch_size = args.batch_size or (1 if interactive else DEFAULT_BATCH_SIZE)
 
     with ExitStack() as stack:
         outputs = [] if args.silent else [sys.stdout]
         if args.output_file:
             outputs.append(stack.enter_context(open(args.output_file, "w", encoding="utf-8")))
-        lines = predictor.predict_passages(passages, batch_size)
+        lines = predictor.predict_passages(
+            passages, batch_size, look_ahead=batch_size if interactive else None
+        )
         # Printed answers are their own sign of progress.
         for line in Tqdm.tqdm(lines, unit=" passages", disable=None if args.silent else True):
             for output in outputs:

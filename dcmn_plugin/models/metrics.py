@@ -1,11 +1,14 @@
 import re
 import unicodedata
 from collections import Counter
+from typing import TypeVar
 
 import torch.distributed as distributed
 from allennlp.common.util import is_distributed
 
 from dcmn_plugin.data import Passage, Question
+
+Value = TypeVar("Value")
 
 
 class GroupedAccuracy:
@@ -24,7 +27,7 @@ class GroupedAccuracy:
     def get_metrics(self, reset: bool) -> dict[str, float]:
         asked, right = self._asked, self._right
         if reset:
-            asked, right = _over_workers(asked), _over_workers(right)
+            asked, right = sum(over_workers(asked), Counter()), sum(over_workers(right), Counter())
             self._asked, self._right = Counter(), Counter()
         accuracies = {name: right[name] / asked[name] for name in sorted(asked)}
         return {"accuracy": 0.0, **accuracies, "questions": asked["accuracy"]}
@@ -35,9 +38,10 @@ def _metric_name(group: str) -> str:
     return "_".join(["accuracy", *re.findall(r"[\w-]+", unicodedata.normalize("NFKC", group).lower())])
 
 
-def _over_workers(counts: Counter[str]) -> Counter[str]:
+def over_workers(value: Value) -> list[Value]:
+    """Every worker's value. All of them must call this together."""
     if not is_distributed():
-        return counts
-    gathered = [counts] * distributed.get_world_size()
-    distributed.all_gather_object(gathered, counts)
-    return sum(gathered, Counter())
+        return [value]
+    gathered = [value] * distributed.get_world_size()
+    distributed.all_gather_object(gathered, value)
+    return gathered

@@ -4,8 +4,11 @@ from allennlp.common.util import JsonDict
 from allennlp.data import Instance
 from allennlp.predictors import Predictor
 
-from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import parse_passage, to_instance
+from dcmn_plugin.predictors.batching import answer_in_order
+
+BATCHES_AHEAD = 64
 
 
 @Predictor.register("multiple_choice")
@@ -16,13 +19,20 @@ class MultipleChoicePredictor(Predictor):
         """Answer one question. Returns what an output line holds for it under `answers`."""
         return self.predict_json({"passage": passage, "question": question, "options": options})["answers"][0]
 
-    def predict_passages(self, passages: Iterable[Passage], batch_size: int) -> Iterator[JsonDict]:
-        """Yield an output line for each passage, reading about `batch_size` questions at a time.
+    def predict_passages(
+        self, passages: Iterable[Passage], batch_size: int, look_ahead: int | None = None
+    ) -> Iterator[JsonDict]:
+        """Yield an output line for each passage, in order, reading about `batch_size` questions at a time.
 
-        On bad input, every passage before it is answered before the `InputError` is raised.
+        Lines that repeat a passage within `look_ahead` questions share a batch. On bad input, every passage
+        before it is answered before the `InputError` is raised.
         """
-        for batch in self._batches(passages, batch_size):
-            yield from self.predict_batch_instance([to_instance(passage) for passage in batch])
+        return answer_in_order(
+            lambda batch: self.predict_batch_instance(list(map(to_instance, batch))),
+            map(self._checked, passages),
+            batch_size,
+            look_ahead or BATCHES_AHEAD * batch_size,
+        )
 
     def predict_instance(self, instance: Instance) -> JsonDict:
         return self.predict_batch_instance([instance])[0]
@@ -34,16 +44,6 @@ class MultipleChoicePredictor(Predictor):
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return to_instance(parse_passage(json_dict))
 
-    def _batches(self, passages: Iterable[Passage], batch_size: int) -> Iterator[list[Passage]]:
-        batch: list[Passage] = []
-        try:
-            for passage in passages:
-                self._model.check(passage)
-                batch.append(passage)
-                if sum(len(each.questions) for each in batch) >= batch_size:
-                    yield batch
-                    batch = []
-        except InputError:
-            yield batch
-            raise
-        yield batch
+    def _checked(self, passage: Passage) -> Passage:
+        self._model.check(passage)
+        return passage

@@ -1,15 +1,16 @@
-import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Instance
 from allennlp.data.data_loaders import MultiProcessDataLoader
-from allennlp.data.samplers import BatchSampler
 
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.readers import passage_of, to_instance
+from dcmn_plugin.models.metrics import over_workers
+from dcmn_plugin.training.question_sampler import QuestionSampler
 
 
 @DataLoader.register("questions")
@@ -31,7 +32,13 @@ class QuestionDataLoader(MultiProcessDataLoader):
         if batch_size < 1:
             raise ConfigurationError(f"batch_size must be at least 1, not {batch_size}")
         reader = _SingleQuestions(reader) if split_passages else reader
-        super().__init__(reader, data_path, batch_sampler=_QuestionSampler(batch_size, shuffle), **kwargs)
+        sampler = QuestionSampler(batch_size, shuffle, join_repeats=not split_passages)
+        super().__init__(reader, data_path, batch_sampler=sampler, **kwargs)
+        if is_distributed() and self._instances is not None:
+            # AllenNLP ends an epoch when the first worker runs out, and drops what the others have left.
+            counts = over_workers(sampler.get_num_batches(self._instances))
+            sampler.batch_count = max(1, min(counts))
+            self._instances = self._instances or [to_instance(Passage("", ()))]
 
     def iter_instances(self) -> Iterator[Instance]:
         for instance in super().iter_instances():
@@ -56,30 +63,3 @@ class _SingleQuestions(DatasetReader):
             _require_answers(passage)
             for question in passage.questions:
                 yield to_instance(replace(passage, questions=(question,)))
-
-
-class _QuestionSampler(BatchSampler):
-    def __init__(self, batch_size: int, shuffle: bool) -> None:
-        self._batch_size = batch_size
-        self._shuffle = shuffle
-
-    def get_batch_indices(self, instances: Sequence[Instance]) -> Iterable[list[int]]:
-        batches = self._in_order(instances)
-        if not self._shuffle:
-            return batches
-        # Deal the passages into the same numbers as before: schedules need a fixed count of batches.
-        indices = [index for batch in batches for index in batch]
-        random.shuffle(indices)
-        return [[indices.pop() for _ in batch] for batch in batches]
-
-    def get_num_batches(self, instances: Sequence[Instance]) -> int:
-        return len(self._in_order(instances))
-
-    def _in_order(self, instances: Sequence[Instance]) -> list[list[int]]:
-        batches: dict[int, list[int]] = {}
-        seen = 0
-        for index, instance in enumerate(instances):
-            if count := len(passage_of(instance).questions):
-                batches.setdefault(seen // self._batch_size, []).append(index)
-                seen += count
-        return list(batches.values())

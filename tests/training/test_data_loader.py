@@ -9,8 +9,9 @@ from dcmn_plugin.training import QuestionDataLoader
 QUESTION = Question("Which", ("red", "blue"), answer=0)
 
 
-def epochs(counts, **settings):
-    passages = [Passage("Text.", (QUESTION,) * count, id=number) for number, count in enumerate(counts)]
+def epochs(counts, texts=None, **settings):
+    texts = texts or list(map(str, range(len(counts))))
+    passages = [Passage(texts[number], (QUESTION,) * count, id=number) for number, count in enumerate(counts)]
     loader = QuestionDataLoader(PassageReader(), PassageSample("sample", passages), **settings)
     loader.index_with(Vocabulary())
     return len(loader), [[[p.id for p in batch["passages"]] for batch in loader] for _ in range(2)]
@@ -31,3 +32,9 @@ def test_shuffled_epochs_differ_but_hold_every_passage_in_as_many_batches():
 def test_split_passages_fills_every_batch_exactly():
     length, (first, _) = epochs([1, 5, 0, 3], batch_size=4, split_passages=True)
     assert (length, first) == (3, [[0, 1, 1, 1], [1, 1, 3, 3], [3]])
+
+
+def test_lines_that_repeat_a_passage_share_a_batch():
+    assert epochs([1] * 8, "abbaaaaa", batch_size=2)[1][0] == [[0, 1, 2], [3, 4], [5, 6], [7]]
+    random.seed(0)
+    assert sorted(epochs([1] * 6, "abcabc", batch_size=2, shuffle=True)[1][0]) == [[0, 3], [1, 4], [2, 5]]

@@ -1,0 +1,71 @@
+import random
+from collections.abc import Iterable, Sequence
+
+from allennlp.data import Instance
+from allennlp.data.samplers import BatchSampler
+from more_itertools import divide, flatten, map_reduce, split_when
+
+from dcmn_plugin.data.readers import passage_of
+
+
+class QuestionSampler(BatchSampler):
+    """With `join_repeats`, lines that repeat a passage go into one batch, where it can be read once.
+
+    `batch_count`, once set, replaces the number of batches that `batch_size` would give.
+    """
+
+    def __init__(self, batch_size: int, shuffle: bool, join_repeats: bool) -> None:
+        self._batch_size = batch_size
+        self._shuffle = shuffle
+        self._join_repeats = join_repeats
+        self.batch_count: int | None = None
+
+    def get_batch_indices(self, instances: Sequence[Instance]) -> Iterable[list[int]]:
+        batches = self._in_order(instances)
+        if self._shuffle:
+            # Deal the passages into the same numbers as before: schedules need a fixed count of batches.
+            groups = list(flatten(batches))
+            random.shuffle(groups)
+            batches = [[groups.pop() for _ in batch] for batch in batches]
+        return [list(flatten(batch)) for batch in batches]
+
+    def get_num_batches(self, instances: Sequence[Instance]) -> int:
+        return len(self._in_order(instances))
+
+    def _in_order(self, instances: Sequence[Instance]) -> list[list[list[int]]]:
+        """Batches of groups of instances."""
+        counts = [len(passage_of(instance).questions) for instance in instances]
+        groups = self._groups(instances, [index for index, count in enumerate(counts) if count])
+        if self.batch_count is not None:
+            # A worker with no questions takes its steps on a passage that has none.
+            return [list(batch) for batch in divide(self.batch_count, groups or [[0]])]
+        batches: dict[int, list[list[int]]] = {}
+        seen = 0
+        for group in groups:
+            batches.setdefault(seen // self._batch_size, []).append(group)
+            seen += sum(counts[index] for index in group)
+        return list(batches.values())
+
+    def _groups(self, instances: Sequence[Instance], indices: list[int]) -> list[list[int]]:
+        if not self._join_repeats:
+            return [[index] for index in indices]
+
+        def text(index: int) -> str:
+            return passage_of(instances[index]).text
+
+        # Unshuffled, only neighbours join, so that predictions keep the file's order.
+        runs = (
+            map_reduce(indices, text).values()
+            if self._shuffle
+            else split_when(indices, lambda first, second: text(first) != text(second))
+        )
+        groups: list[list[int]] = []
+        for run in runs:
+            room = 0
+            for index in run:
+                if room <= 0:
+                    groups.append([])
+                    room = self._batch_size
+                groups[-1].append(index)
+                room -= len(passage_of(instances[index]).questions)
+        return groups

@@ -1,0 +1,33 @@
+import json
+from functools import partial
+
+from allennlp.commands.train import train_model_from_file
+from allennlp.models import load_archive
+from torch.multiprocessing import start_processes
+
+from dcmn_plugin.data.readers import MultipleChoiceReader
+from tests.helpers import TINY_CONFIG
+
+
+def test_two_workers_with_uneven_shares_see_every_question_once(tmp_path, monkeypatch):
+    # Lines are dealt in turn, so one worker gets 24 questions and the other 3.
+    asked = [{"question": "Which", "options": ["red", "blue"], "answer": n % 2} for n in range(6)]
+    lines = [{"passage": f"It is {n}.", "questions": asked[: 1 if n % 2 else 6]} for n in range(7)]
+    data = tmp_path / "data.jsonl"
+    data.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    overrides = {
+        "distributed": {"cuda_devices": [-1, -1]},
+        "train_data_path": str(data),
+        "validation_data_path": str(data),
+        "validation_data_loader.batch_size": 2,
+        "model.embedder.train_top_layers": 1,
+    }
+    # Forked workers need not import everything again.
+    monkeypatch.setattr("torch.multiprocessing.spawn", partial(start_processes, start_method="fork"))
+    train_model_from_file(TINY_CONFIG, str(tmp_path / "run"), overrides)
+
+    metrics = json.loads((tmp_path / "run/metrics.json").read_text())
+    assert metrics["training_questions"] == metrics["validation_questions"] == 27
+    model = load_archive(tmp_path / "run/model.tar.gz").model
+    model(list(MultipleChoiceReader().read_passages(data)))
+    assert model.get_metrics()["accuracy"] == metrics["best_validation_accuracy"]
