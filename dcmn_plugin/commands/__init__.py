@@ -1,5 +1,6 @@
 from dcmn_plugin.commands.evaluate import Evaluate
+from dcmn_plugin.commands.export import Export
 from dcmn_plugin.commands.init import Init
 from dcmn_plugin.commands.predict import Predict
 
-__all__ = ["Evaluate", "Init", "Predict"]
+__all__ = ["Evaluate", "Export", "Init", "Predict"]

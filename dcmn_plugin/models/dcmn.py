@@ -94,8 +94,7 @@ class Dcmn(MultipleChoiceModel):
         encoded = self.embedder.embed_excerpts(excerpts)
         kept = encoded.passage.with_vectors(encoded.passage.vectors + selection.straight_through)
         selection = replace(selection, passage=kept)
-        truncated = [any(cuts) for cuts in zip(whole.truncated, encoded.truncated, strict=True)]
-        return replace(encoded, truncated=truncated), self._logits(encoded, selection), selection
+        return replace(encoded, truncated=whole.truncated), self._logits(encoded, selection), selection
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:
         selection = None if self.sentence_selector is None else self.sentence_selector(encoded)

@@ -13,7 +13,8 @@ from transformers import AutoTokenizer
 
 from dcmn_plugin.data.layouts import Layout, PlacedQuestion, TextTokenizer, rows_of
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.modules.encoders import load_encoder
+from dcmn_plugin.modules.encoders import ExportedEncoder, load_encoder
+from dcmn_plugin.modules.long_passages import WindowedLayout
 from dcmn_plugin.modules.overlap_embedding import OverlapEmbedding
 from dcmn_plugin.modules.row_batches import gather_questions
 from dcmn_plugin.modules.row_encoder import RowEncoder
@@ -66,12 +67,18 @@ class TransformerEmbedder(Embedder):
         train_top_layers: int | None = None,
         bf16: bool = False,
         gradient_checkpointing: bool = False,
+        window_tokens: int = 512,
     ) -> None:
         super().__init__()
+        if window_tokens < 1:
+            raise ConfigurationError(f"window_tokens must be at least 1, not {window_tokens}")
+        self._window_tokens = window_tokens
         top_layers = 0 if frozen and train_top_layers is None else train_top_layers
         if top_layers == 0 and mark_overlap:
             raise ConfigurationError("mark_overlap changes the encoder's input, so it needs frozen: false")
         self.encoder = load_encoder(saved_encoder or model_name, saved_encoder is None, dropout)
+        if isinstance(self.encoder, ExportedEncoder) and top_layers:
+            top_layers = None  # a graph runs whole
         tokenizer = AutoTokenizer.from_pretrained(saved_encoder or model_name)
         if serialization_dir and not saved_encoder and is_global_primary():
             tokenizer.save_pretrained(Path(serialization_dir, SAVED_ENCODER_FOLDER))
@@ -104,8 +111,7 @@ class TransformerEmbedder(Embedder):
         return self
 
     def forward(self, passages: list[Passage]) -> EncodedQuestions:
-        questions = [question for passage in passages for question in self.layout.arrange(passage)]
-        return self._embed(questions, readings=questions)
+        return self._embed(WindowedLayout(self.layout, self._embed, self._window_tokens).arrange(passages))
 
     def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
         # Options that chose the same sentences share one reading.
@@ -115,13 +121,15 @@ class TransformerEmbedder(Embedder):
         for of_question in excerpts:
             own = [readings[excerpt] for excerpt in of_question]
             options = [reading.options[index] for index, reading in enumerate(own)]
-            questions.append(replace(own[0], options=options, truncated=any(each.truncated for each in own)))
+            questions.append(replace(own[0], options=options))
         return self._embed(questions, list(readings.values()))
 
-    def _embed(self, questions: list[PlacedQuestion], readings: list[PlacedQuestion]) -> EncodedQuestions:
-        """`readings` are the questions as the layout arranged them, from which `questions` take options."""
+    def _embed(
+        self, questions: list[PlacedQuestion], readings: list[PlacedQuestion] | None = None
+    ) -> EncodedQuestions:
+        """Where `questions` mix options from several arrangements, `readings` are those arrangements."""
         rows = rows_of(questions)
-        by_row = self._encode_rows(rows, {} if self.overlap is None else self.overlap(readings))
+        by_row = self._encode_rows(rows, {} if self.overlap is None else self.overlap(readings or questions))
         vectors = torch.cat([by_row[row] for row in rows])
         if self.standardiser is not None:
             vectors = self.standardiser(vectors)

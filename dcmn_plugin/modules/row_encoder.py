@@ -56,7 +56,9 @@ class RowEncoder:
         if not self._trained:
             return vectors
         # Validation and prediction stay in full precision, where the batch cannot move a probability.
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16 and self._training):
+        # Casts are not cached, or one made in a pass without gradients could serve a pass with them.
+        in_bf16 = self._bf16 and self._training
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bf16, cache_enabled=False):
             return self._encode(vectors, start=self._frozen_layers)
 
     @property

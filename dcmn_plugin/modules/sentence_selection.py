@@ -93,14 +93,18 @@ class CosineSelector(SentenceSelector):
     """Eq. 2: how close a sentence comes, on average, to each token of the option and of the question."""
 
     def score(self, encoded: EncodedQuestions) -> Tensor:
-        passage = _unit(encoded.passage.vectors)
+        return cosine_scores(encoded)
 
-        def closeness(text: Tokens) -> Tensor:
-            # einsum, unlike matmul, does not copy a shared passage for each option.
-            cosines = torch.einsum("qoph,qoth->qopt", passage, _unit(text.vectors))
-            return text.with_vectors(sentence_max(cosines, encoded).mT).mean()
 
-        return closeness(encoded.options) + closeness(encoded.question)
+def cosine_scores(encoded: EncodedQuestions) -> Tensor:
+    passage = _unit(encoded.passage.vectors)
+
+    def closeness(text: Tokens) -> Tensor:
+        # einsum, unlike matmul, does not copy a shared passage for each option.
+        cosines = torch.einsum("qoph,qoth->qopt", passage, _unit(text.vectors))
+        return text.with_vectors(sentence_max(cosines, encoded).mT).mean()
+
+    return closeness(encoded.options) + closeness(encoded.question)
 
 
 def _unit(vectors: Tensor) -> Tensor:

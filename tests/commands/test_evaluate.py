@@ -42,9 +42,12 @@ def test_a_question_without_an_answer_is_named(allennlp, archive):
     assert "question.jsonl:1: question 1 has no answer" in error
 
 
-def test_truncated_questions_are_counted_in_a_warning(allennlp, archive, caplog):
-    allennlp("evaluate", archive, QUESTIONS, "-o", {"model.embedder.max_length": 48})
-    assert "5 questions were too long" in caplog.text
+def test_truncated_questions_are_counted_in_a_warning(allennlp, archive, caplog, tmp_path):
+    line = {"passage": "It is red. " * 150, "question": "Which", "options": ["red", "blue"], "answer": 0}
+    lines = [line, line | {"question": "Which " * 600}, line | {"options": ["red", "blue " * 600]}]
+    (tmp_path / "long.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    allennlp("evaluate", archive, tmp_path / "long.jsonl")
+    assert "2 questions were too long" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -42,8 +42,10 @@ def test_rows_decode_back_to_their_texts_with_case_and_blanks(name, tokenizer):
 
 def test_each_passage_token_knows_its_sentence(tokenizer):
     passage = Passage("The cat is red.It is 7.\n\n  The dog is blue. ", (QUESTION,))
-    token_ids, sentence_ids = tokenizer.passage(passage)
-    sentences = [[t for t, s in zip(token_ids, sentence_ids, strict=True) if s == n] for n in range(3)]
+    tokens = tokenizer.passage(passage)
+    sentences = [
+        [t for t, s in zip(tokens.ids, tokens.sentence_ids, strict=True) if s == n] for n in range(3)
+    ]
     assert [letters(tokenizer, ids) for ids in sentences] == ["Thecatisred.", "Itis7.", "Thedogisblue."]
 
 

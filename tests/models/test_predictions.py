@@ -39,12 +39,12 @@ def test_neither_the_batch_nor_other_questions_move_a_probability(model):
     assert len({round(each, 4) for each in alone}) > 10
 
 
-def test_other_questions_do_not_change_how_a_long_passage_is_cut(model, monkeypatch):
+def test_other_questions_do_not_change_how_a_long_passage_is_read(model, monkeypatch):
     monkeypatch.setattr(model.embedder.layout, "max_length", 128)
     questions = (Question("Which", ("red", "blue")), Question("Which colour " * 20, ("red cat", "blue")))
     passage = Passage("The cat is red. The dog is blue. " * 20, questions)
     assert probabilities(model, [passage]) == close(probabilities(model, one_by_one([passage])))
-    assert [answer["truncated"] for answer in answers(model, [passage])] == [True, True]
+    assert [answer["truncated"] for answer in answers(model, [passage])] == [False, False]
 
 
 def test_reordering_options_only_reorders_probabilities(model):

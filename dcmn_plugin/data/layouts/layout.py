@@ -1,28 +1,32 @@
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from allennlp.common import Registrable
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.layouts.rows import PlacedQuestion, Placement
-from dcmn_plugin.data.layouts.tokens import QuestionTokens, TextTokenizer, distinct_options
+from dcmn_plugin.data.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer, distinct_options
 from dcmn_plugin.data.passage import Passage, Question
 
 
 @dataclass(frozen=True)
 class FittedQuestion:
-    """A question that fits the window beside the first `passage_length` tokens of its passage."""
+    """A question that fits the window beside `passage_length` tokens of its passage.
+
+    `option_order` finds each of the user's options in `tokens`. `truncated` says that `tokens` were cut.
+    """
 
     tokens: QuestionTokens
     passage_length: int
     truncated: bool
+    option_order: list[int]
 
 
 class Layout(Registrable):
     """Says what the encoder reads together. A subclass implements `overhead` and `place`.
 
-    Text past `max_length` positions is cut from the end of the passage, by an amount that depends on
-    that question alone. A question and its options are cut only if they overflow by themselves.
+    How much of a passage fits in `max_length` positions depends on that question alone. A question and its
+    options are cut only if they overflow by themselves.
     """
 
     def __init__(self, tokenizer: TextTokenizer, max_length: int) -> None:
@@ -47,20 +51,29 @@ class Layout(Registrable):
         return min(passage_length, self.max_length - overhead)
 
     def arrange(self, passage: Passage) -> list[PlacedQuestion]:
+        """Cuts the end off a passage that does not fit."""
+        tokens = self.tokenizer.passage(passage)
+        return self.arrange_tokens(tokens, self.fit(passage, len(tokens)))
+
+    def fit(self, passage: Passage, passage_length: int) -> list[FittedQuestion]:
         self.check(passage)
-        passage_ids, sentence_ids = self.tokenizer.passage(passage)
-        fitted = [self._fit(question, len(passage_ids), passage.source) for question in passage.questions]
-        placed = []
-        for question, fit, placements in zip(
-            passage.questions, fitted, self.place(passage_ids, fitted), strict=True
-        ):
-            by_text = dict(zip(distinct_options(question), placements, strict=True))
-            options = [by_text[option] for option in question.options]
-            placed.append(PlacedQuestion(options, sentence_ids[: fit.passage_length], fit.truncated))
-        return placed
+        return [self._fit(question, passage_length, passage.source) for question in passage.questions]
+
+    def arrange_tokens(self, passage: PassageTokens, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
+        """`passage` may be any part of the one that the questions were fitted to."""
+        fitted = [replace(fit, passage_length=min(fit.passage_length, len(passage))) for fit in questions]
+        return [
+            PlacedQuestion(
+                [placements[index] for index in fit.option_order],
+                passage.sentence_ids[: fit.passage_length],
+                truncated=fit.truncated or fit.passage_length < len(passage),
+            )
+            for fit, placements in zip(fitted, self.place(passage.ids, fitted), strict=True)
+        ]
 
     def _fit(self, question: Question, passage_length: int, source: str) -> FittedQuestion:
-        question_ids, *option_ids = self.tokenizer.ids(self.wording(question), *distinct_options(question))
+        options = distinct_options(question)
+        question_ids, *option_ids = self.tokenizer.ids(self.wording(question), *options)
         whole = tokens = QuestionTokens(question_ids, option_ids)
         if self.overhead(whole) >= self.max_length:
             # Shorten the longest texts first, and leave the passage a quarter of the window.
@@ -71,4 +84,4 @@ class Layout(Registrable):
                 raise InputError(f"the options do not fit a max_length of {self.max_length} tokens", source)
             tokens = whole.cut(longest)
         room = self.passage_room(passage_length, self.overhead(tokens))
-        return FittedQuestion(tokens, room, truncated=room < passage_length or tokens != whole)
+        return FittedQuestion(tokens, room, tokens != whole, list(map(options.index, question.options)))

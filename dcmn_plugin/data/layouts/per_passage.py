@@ -4,7 +4,7 @@ from dcmn_plugin.data.layouts.tokens import QuestionTokens
 
 # Attention is dense, so a row takes no more questions once they hold this many tokens.
 QUESTION_TOKENS_PER_ROW = 384
-# A long passage is cut in steps, so that questions of like length can share one reading of it.
+# The room for a long passage goes in steps, so that questions of like length can share its windows.
 CUT_STEP = 32
 
 

@@ -1,4 +1,4 @@
-"""Turns a passage and its questions into token ids, and cuts them to an encoder's window."""
+"""Turns a passage and its questions into token ids."""
 
 import hashlib
 from bisect import bisect_right
@@ -7,6 +7,17 @@ from dataclasses import dataclass
 from transformers import PreTrainedTokenizerBase
 
 from dcmn_plugin.data.passage import Passage, Question
+
+
+@dataclass(frozen=True)
+class PassageTokens:
+    """`sentence_ids` has, for each token, the index of its sentence."""
+
+    ids: list[int]
+    sentence_ids: list[int]
+
+    def __len__(self) -> int:
+        return len(self.ids)
 
 
 class TextTokenizer:
@@ -29,13 +40,12 @@ class TextTokenizer:
     def ids(self, *texts: str) -> list[list[int]]:
         return self._encode([text and self._space + text for text in texts])["input_ids"]
 
-    def passage(self, passage: Passage) -> tuple[list[int], list[int]]:
-        """Return the token ids and, for each token, the index of its sentence."""
+    def passage(self, passage: Passage) -> PassageTokens:
         encoded = self._encode(passage.text and self._space + passage.text, return_offsets_mapping=True)
         starts = [len(self._space) + start for start, _ in passage.sentences]
         # Some tokens begin with the space before their word, so go by the last character.
         sentence_ids = [max(0, bisect_right(starts, end - 1) - 1) for _, end in encoded["offset_mapping"]]
-        return encoded["input_ids"], sentence_ids
+        return PassageTokens(encoded["input_ids"], sentence_ids)
 
     def _encode(self, text: str | list[str], **options: bool) -> dict[str, list]:
         return self.pretrained(

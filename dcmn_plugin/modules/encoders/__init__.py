@@ -13,11 +13,12 @@ from dcmn_plugin.modules.encoders.bert import (
 )
 from dcmn_plugin.modules.encoders.deberta import DebertaEncoder
 from dcmn_plugin.modules.encoders.encoder import Arrangement, Encoder
+from dcmn_plugin.modules.encoders.exported import EXPORT_KEY, ExportedEncoder, export_encoder
 from dcmn_plugin.modules.encoders.modernbert import ModernBertEncoder
 from dcmn_plugin.modules.encoders.t5 import T5Encoder
 from dcmn_plugin.modules.encoders.xlnet import XLNetEncoder
 
-__all__ = ["FAMILIES", "Arrangement", "Encoder", "load_encoder"]
+__all__ = ["FAMILIES", "Arrangement", "Encoder", "ExportedEncoder", "export_encoder", "load_encoder"]
 
 FAMILIES: dict[str, type[Encoder]] = {
     "albert": AlbertEncoder,
@@ -36,6 +37,8 @@ FAMILIES: dict[str, type[Encoder]] = {
 def load_encoder(model_name: str, load_weights: bool = True, dropout: float | None = None) -> Encoder:
     """`dropout` replaces every dropout rate in the encoder's own config."""
     config = AutoConfig.from_pretrained(model_name)
+    if hasattr(config, EXPORT_KEY):
+        return ExportedEncoder(config, model_name)
     if config.model_type not in FAMILIES:
         raise ConfigurationError(
             f"{model_name} is a {config.model_type} model; the supported types are {', '.join(FAMILIES)}"

@@ -1,0 +1,69 @@
+import json
+import logging
+import shutil
+
+import onnx
+import pytest
+import torch
+from allennlp.commands.train import train_model_from_file
+from torch.testing import assert_close
+
+from dcmn_plugin.data.layouts import rows_of
+from dcmn_plugin.modules.encoders import export_encoder, load_encoder
+from dcmn_plugin.modules.row_batches import arrangement, pad
+from tests.helpers import QUESTIONS, TINY_CONFIG, build_model, fixture_passages
+from tests.tiny_encoders import RECIPES
+
+
+def predicted(allennlp, model):
+    lines = map(json.loads, allennlp("predict", model, QUESTIONS).output.splitlines())
+    return [each for line in lines for answer in line["answers"] for each in answer["probabilities"]]
+
+
+@pytest.mark.parametrize("family", RECIPES)
+def test_the_graph_matches_torch_on_padded_rows_with_blocks(encoders, family, tmp_path):
+    embedder = build_model(encoders[family]).embedder
+    rows = rows_of(
+        [question for passage in fixture_passages() for question in embedder.layout.arrange(passage)]
+    )
+    export_encoder(embedder.encoder, tmp_path, int8=False)
+    with torch.no_grad():
+        inputs = (
+            embedder.encoder.word_embeddings(pad([row.token_ids for row in rows], "cpu")),
+            arrangement(rows, "cpu"),
+        )
+        assert_close(load_encoder(str(tmp_path))(*inputs), embedder.encoder(*inputs), atol=1e-4, rtol=0)
+
+
+def test_t5s_feed_forward_outputs_stay_in_float(encoders, tmp_path):
+    export_encoder(load_encoder(encoders["t5"]), tmp_path, int8=True)
+    nodes = onnx.load(tmp_path / "model.onnx").graph.node
+    quantised = {node.name.split("/")[-2] for node in nodes if node.op_type == "MatMulInteger"}
+    assert quantised == {"q", "k", "v", "o", "wi_0", "wi_1"}
+
+
+def test_an_export_serves_as_a_model_from_any_folder(allennlp, archive, tmp_path):
+    assert allennlp("export", archive, "-s", tmp_path / "first").error is None
+    export = shutil.move(tmp_path / "first", tmp_path / "moved")
+    assert predicted(allennlp, export) == pytest.approx(predicted(allennlp, archive), abs=1e-5)
+    metrics = [json.loads(allennlp("evaluate", model, QUESTIONS).output) for model in (export, archive)]
+    assert metrics[0] == pytest.approx(metrics[1], abs=1e-5)
+
+    assert "already holds something" in allennlp("export", archive, "-s", export).error
+    assert "is an export already" in allennlp("export", export, "-s", tmp_path / "again").error
+    config = export / "encoder/config.json"
+    config.write_text(config.read_text().replace('"format_version": 1', '"format_version": 2'))
+    assert "has format 2, and this release reads up to 1" in allennlp("predict", export, QUESTIONS).error
+
+
+@pytest.mark.parametrize("settings", [{"train_top_layers": 1}, {"frozen": True, "mark_overlap": False}])
+def test_int8_stays_near_and_shares_no_stored_vectors(allennlp, tmp_path, monkeypatch, settings):
+    overrides = {f"model.embedder.{key}": value for key, value in settings.items()}
+    train_model_from_file(TINY_CONFIG, str(tmp_path / "run"), overrides)
+    logging.getLogger().handlers.clear()  # training logs to standard output
+    monkeypatch.setenv("DCMN_VECTOR_STORE", str(tmp_path / "store"))
+    allennlp("export", tmp_path / "run", "-s", tmp_path / "float")
+    allennlp("export", tmp_path / "run", "-s", tmp_path / "int8", "--int8")
+    expected, exact, rounded = (predicted(allennlp, tmp_path / name) for name in ("run", "float", "int8"))
+    assert exact == pytest.approx(expected, abs=1e-4)
+    assert exact != rounded == pytest.approx(expected, abs=0.05)

@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.data.layouts import PassageTokens
+from dcmn_plugin.data.layouts.windows import best_excerpt, split_windows
+from tests.helpers import LAYOUTS, answers, build_model
+
+FILLER = "It is the pen. "
+QUESTION = Question("cat", ("red cat", "blue cat"), answer=0)
+
+
+def short_sighted(encoders, layout, **changes):
+    model = build_model(encoders["bert"], layout, {"max_length": 64}, **changes)
+    # With no positions, a random encoder's vectors say little but which word they are.
+    model.embedder.encoder.transformer.embeddings.position_embeddings.weight.data.zero_()
+    return model
+
+
+def rows_read(model, passages):
+    lengths = []
+    hook = model.embedder.encoder.register_forward_hook(
+        lambda _, inputs, output: lengths.append(output.size(1))
+    )
+    answers(model, passages)
+    hook.remove()
+    return lengths
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("before", [0, 21, 40])
+def test_the_sentence_that_matters_is_found_anywhere(encoders, layout, before):
+    passage = Passage(FILLER * before + "The cat is red. " + FILLER * (40 - before), (QUESTION,))
+    (answer,) = answers(short_sighted(encoders, layout), [passage])
+    assert (answer["evidence"][0]["start"], answer["truncated"]) == (len(FILLER) * before, False)
+
+
+def test_a_long_passage_trains_and_can_be_encoded_again(encoders):
+    model = short_sighted(encoders, "per_option", reencode_selection=True)
+    passage = Passage(FILLER * 40 + "The cat is red.", (QUESTION,))
+    assert answers(model, [passage])[0]["evidence"][0]["text"] == "The cat is red."
+    model.train()([passage])["loss"].backward()
+    assert all(weight.grad is not None for weight in model.parameters())
+
+
+def test_work_grows_in_line_with_the_passage_even_without_stops(encoders):
+    model = short_sighted(encoders, "per_passage")
+    short, long = (rows_read(model, [Passage("pen " * count, (QUESTION,))]) for count in (200, 2000))
+    assert max(long) == max(short)
+    assert 2000 < sum(long) <= 10 * sum(short)
+
+
+def test_lines_that_repeat_a_passage_cost_no_more_than_one_line(encoders):
+    model = build_model(encoders["bert"])
+    joined = Passage(FILLER * 9, (QUESTION, replace(QUESTION, text="dog")))
+    first, second = (replace(joined, questions=(question,)) for question in joined.questions)
+    other = Passage("It is red.", (QUESTION,))
+    assert rows_read(model, [first, other, second]) == rows_read(model, [joined, other])
+
+
+@given(
+    sentences=st.lists(st.integers(1, 30), min_size=1, max_size=20), length=st.integers(1, 40), data=st.data()
+)
+def test_windows_hold_every_token_once_and_the_excerpt_fits(sentences, length, data):
+    sentence_ids = [number for number, count in enumerate(sentences) for _ in range(count)]
+    passage = PassageTokens(list(range(len(sentence_ids))), sentence_ids)
+    windows = split_windows(passage, length)
+    pieces = [piece for window in windows for piece in window]
+    assert [at for piece in pieces for at in piece] == passage.ids
+    assert all(sum(map(len, window)) <= length for window in windows)
+
+    scores = data.draw(st.lists(st.floats(0, 2), min_size=len(pieces), max_size=len(pieces)))
+    excerpt = best_excerpt(passage, pieces, scores, length)
+    assert 0 < len(excerpt) <= length
+    assert excerpt.ids == sorted(set(excerpt.ids))
+    assert excerpt.sentence_ids == [sentence_ids[at] for at in excerpt.ids]
