@@ -13,6 +13,8 @@ import huggingface_hub
 import torch
 from transformers import PreTrainedTokenizerBase
 
+from dcmn_plugin._host.deferred_imports import deferring_imports
+
 
 def import_allennlp() -> None:
     """Import the parts of AllenNLP that need a remedy, so that later imports of any part just work."""
@@ -24,9 +26,10 @@ def import_allennlp() -> None:
     vars(huggingface_hub).update(HfFolder=_RemovedFromHub, Repository=_RemovedFromHub)
     PreTrainedTokenizerBase.encode_plus = _encode_plus
 
-    with _torchvision_stand_in():
+    with _torchvision_stand_in(), deferring_imports():
         importlib.import_module("allennlp.commands")
         importlib.import_module("allennlp.modules.vision")
+    _lighten_the_plugin_search()
     _drop_add_special_tokens()
     _understand_modern_unions()
     warnings.filterwarnings("ignore", category=FutureWarning, module=r"allennlp\.")
@@ -71,6 +74,21 @@ def _torchvision_stand_in() -> Iterator[None]:
     finally:
         for name in names:
             del sys.modules[name]
+
+
+def _lighten_the_plugin_search() -> None:
+    """Commands and `Predictor.from_path` look for plugins, and import all of AllenNLP to do so."""
+    plugins = importlib.import_module("allennlp.common.plugins")
+    original = plugins.import_module_and_submodules
+
+    def import_module_and_submodules(package: str, exclude: set[str] | None = None) -> None:
+        if package != "allennlp":
+            return original(package, exclude)
+        with deferring_imports():
+            # The test helpers register nothing that a config needs, and bring in pytest.
+            return original(package, {*(exclude or ()), "allennlp.common.testing"})
+
+    vars(plugins)["import_module_and_submodules"] = import_module_and_submodules
 
 
 def _drop_add_special_tokens() -> None:

@@ -8,14 +8,22 @@ import torch
 from allennlp.common import FromParams, Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.push_to_hf import push_to_hf
+from allennlp.common.util import sanitize
+from allennlp.data.fields import TextField
 from allennlp.data.tokenizers import PretrainedTransformerTokenizer, Tokenizer
+from allennlp.training.metrics import Auc, SpearmanCorrelation
 from allennlp.training.optimizers import Optimizer
 
 from tests.helpers import QUESTIONS
 
 
-def test_importing_allennlp_first_registers_the_components(tmp_path):
-    code = "import allennlp.models; allennlp.models.Model.by_name('dcmn'); print(allennlp.__version__)"
+def test_importing_allennlp_first_registers_the_components_and_loads_no_unused_library(tmp_path):
+    code = """
+import sys, allennlp.models, allennlp.common.plugins
+allennlp.models.Model.by_name("dcmn")
+allennlp.common.plugins.import_plugins()
+print(allennlp.__version__, *sys.modules.keys() & {"nltk", "onnxruntime", "pyarrow", "pytest", "sklearn", "spacy"})
+"""
     result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert result.stdout == "2.10.1\n", result.stderr
 
@@ -32,6 +40,16 @@ def test_the_command_works_in_any_directory_and_fails_in_one_line(archive, tmp_p
 def test_the_stock_tokenizer_works(encoders):
     tokens = PretrainedTransformerTokenizer(encoders["bert"]).tokenize("red cat")
     assert [token.text for token in tokens] == ["[CLS]", "red", "cat", "[SEP]"]
+
+
+def test_deferred_libraries_work_when_they_are_used():
+    tokens = Tokenizer.by_name("spacy")(keep_spacy_tokens=True, language="blank:en").tokenize("A cat.")
+    assert sanitize(TextField(tokens).tokens) == ["A", "cat", "."]
+    with pytest.raises(ConfigurationError, match="must be passed Tokens"):
+        TextField(["A"])
+    for metric in Auc(), SpearmanCorrelation():
+        metric(torch.tensor([0.1, 0.9]), torch.tensor([0, 1]))
+        assert metric.get_metric() == pytest.approx(1)
 
 
 def test_huggingface_adamw_steps():
