@@ -22,7 +22,8 @@ def test_importing_allennlp_first_registers_the_components_and_loads_no_unused_l
 import sys, allennlp.models, allennlp.common.plugins
 allennlp.models.Model.by_name("dcmn")
 allennlp.common.plugins.import_plugins()
-print(allennlp.__version__, *sys.modules.keys() & {"nltk", "onnxruntime", "pyarrow", "pytest", "sklearn", "spacy"})
+unused = {"nltk", "onnxruntime", "pyarrow", "pytest", "sklearn", "spacy"}
+print(allennlp.__version__, *sys.modules.keys() & unused)
 """
     result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert result.stdout == "2.10.1\n", result.stderr

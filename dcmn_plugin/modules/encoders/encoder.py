@@ -8,6 +8,8 @@ from torch.nn import Module
 from torch.utils.checkpoint import checkpoint
 from transformers import AutoModel, PreTrainedConfig
 
+from dcmn_plugin.modules.encoders.onednn_linear import ONEDNN_IS_FASTER, use_onednn
+
 # Relative positions set no limit on length; this one bounds the cost of attention.
 RELATIVE_WINDOW = 2048
 
@@ -51,6 +53,8 @@ class Encoder(Module):
             if model_name is None
             else self.auto_class.from_pretrained(model_name, config=config, **options)
         )
+        if ONEDNN_IS_FASTER:
+            use_onednn(self.transformer)
         self.gradient_checkpointing = False
 
     @property
