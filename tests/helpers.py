@@ -15,12 +15,14 @@ FIXTURES = ROOT / "fixtures"
 QUESTIONS = FIXTURES / "multiple_choice.jsonl"
 TINY_CONFIG = FIXTURES / "tiny.jsonnet"
 LAYOUTS = ["prompt", "per_passage", "per_option", "per_question", "separate"]
+SHARED_PROMPT = {"type": "prompt", "shared_layers": 1}
 FAMILIES = ["bert", "t5"]
 
 
 def build_model(model_name, layout="per_passage", embedder=None, seed=0, **changes):
     """`dcmn` with all three parts, ready to predict."""
     torch.manual_seed(seed)
+    layout = dict(layout) if isinstance(layout, dict) else layout  # Params empties what it is given
     config = {
         "type": "dcmn",
         "embedder": {"model_name": model_name, "layout": layout, "dropout": 0.0, **(embedder or {})},

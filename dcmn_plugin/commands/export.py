@@ -61,4 +61,4 @@ def _write(archive: Archive, embedder: TransformerEmbedder, folder: Path, int8: 
     logging.getLogger().addFilter(
         lambda record: "pre-processing before quantization" not in record.getMessage()
     )
-    export_encoder(embedder.encoder, folder / SAVED_ENCODER_FOLDER, int8)
+    export_encoder(embedder.encoder, folder / SAVED_ENCODER_FOLDER, int8, embedder.layout.shared_layers)

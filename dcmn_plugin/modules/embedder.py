@@ -90,7 +90,9 @@ class TransformerEmbedder(Embedder):
         self.layout = layout.construct(tokenizer=TextTokenizer(tokenizer), max_length=max_length or window)
 
         self.frozen = frozen
-        self._encode_rows = RowEncoder(self.encoder, top_layers, tokens_per_pass, bf16, serialization_dir)
+        self._encode_rows = RowEncoder(
+            self.encoder, top_layers, self.layout.shared_layers, tokens_per_pass, bf16, serialization_dir
+        )
         self.encoder.gradient_checkpointing = gradient_checkpointing
         self.encoder.word_embeddings.requires_grad_(train_word_embeddings and top_layers is None)
         self.standardiser = Standardiser(self.get_output_dim()) if frozen or top_layers == 0 else None

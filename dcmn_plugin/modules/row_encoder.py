@@ -29,6 +29,7 @@ class RowEncoder:
         self,
         encoder: Encoder,
         top_layers: int | None,
+        shared_layers: int,
         tokens_per_pass: int | None,
         bf16: bool,
         serialization_dir: str | None,
@@ -40,6 +41,11 @@ class RowEncoder:
         self._training = False
         self._trained = _trained_modules(encoder, top_layers)
         self._frozen_layers = 0 if top_layers is None else len(encoder.layers) - top_layers
+        self._shared_layers = shared_layers
+        most_shared = self._frozen_layers if top_layers else len(encoder.layers) - 1
+        if not 0 <= shared_layers <= most_shared:
+            reason = "the layers below train_top_layers" if top_layers else "all but the encoder's last"
+            raise ConfigurationError(f"shared_layers must be from 0 to {most_shared}, {reason}")
         encoder.requires_grad_(False)
         self._trained.requires_grad_(True)
         lasting_store = os.environ.get(VECTOR_STORE_VARIABLE)
@@ -72,6 +78,20 @@ class RowEncoder:
         return {row: vectors + marks[row] if row in marks else vectors for row, vectors in by_row}
 
     def _encode(self, inputs: ByRow, start: int = 0, stop: int | None = None) -> ByRow:
+        if start < self._shared_layers:
+            inputs, start = self._read_together(inputs), self._shared_layers
+        return inputs if start == stop else self._run_layers(inputs, start, stop)
+
+    def _read_together(self, words: ByRow) -> ByRow:
+        readings = {row: row.shared for row in words if row.shared}
+        indices = {row: torch.tensor(each.indices, device=self._device) for row, each in readings.items()}
+        joined = self._words(list(dict.fromkeys(each.row for each in readings.values())), {})
+        for row, each in readings.items():  # these bring their marks
+            joined[each.row] = joined[each.row].index_copy(0, indices[row], words[row])
+        encoded = self._run_layers(joined, 0, self._shared_layers)
+        return {row: encoded[each.row][indices[row]] for row, each in readings.items()}
+
+    def _run_layers(self, inputs: ByRow, start: int, stop: int | None) -> ByRow:
         # One row keeps a CPU busy, and there padding would only add work.
         max_tokens = self._tokens_per_pass or (1 if self._device.type == "cpu" else GPU_TOKENS_PER_PASS)
         by_row = {}

@@ -50,7 +50,8 @@ class VectorStore:
         weights = [(weight.data_ptr(), weight._version) for weight in frozen]
         if weights != self._hashed_weights:
             self._hashed_weights, self._encoder_hash = weights, _hash_encoder(self._encoder, frozen)
-        row_hash = hashlib.sha256(json.dumps(vars(row)).encode())
+        content = vars(row) | {"shared": row.shared and row.shared.layers}
+        row_hash = hashlib.sha256(json.dumps(content).encode())
         if marks is not None:
             row_hash.update(_bytes_of(marks))
         return self.folder / self._encoder_hash / f"{row_hash.hexdigest()}.safetensors"

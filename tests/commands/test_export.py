@@ -11,7 +11,7 @@ from torch.testing import assert_close
 from dcmn_plugin.data.layouts import rows_of
 from dcmn_plugin.modules.encoders import export_encoder, load_encoder
 from dcmn_plugin.modules.row_batches import arrangement, pad
-from tests.helpers import QUESTIONS, TINY_CONFIG, build_model, fixture_passages
+from tests.helpers import QUESTIONS, SHARED_PROMPT, TINY_CONFIG, build_model, fixture_passages
 from tests.tiny_encoders import RECIPES
 
 
@@ -56,7 +56,9 @@ def test_an_export_serves_as_a_model_from_any_folder(allennlp, archive, tmp_path
     assert "has format 2, and this release reads up to 1" in allennlp("predict", export, QUESTIONS).error
 
 
-@pytest.mark.parametrize("settings", [{"train_top_layers": 1}, {"frozen": True, "mark_overlap": False}])
+@pytest.mark.parametrize(
+    "settings", [{"train_top_layers": 1}, {"frozen": True, "mark_overlap": False, "layout": SHARED_PROMPT}]
+)
 def test_int8_stays_near_and_shares_no_stored_vectors(allennlp, tmp_path, monkeypatch, settings):
     overrides = {f"model.embedder.{key}": value for key, value in settings.items()}
     train_model_from_file(TINY_CONFIG, str(tmp_path / "run"), overrides)

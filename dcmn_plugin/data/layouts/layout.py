@@ -29,6 +29,9 @@ class Layout(Registrable):
     options are cut only if they overflow by themselves.
     """
 
+    # The `layers` of the rows' `SharedReading`, where they have one.
+    shared_layers = 0
+
     def __init__(self, tokenizer: TextTokenizer, max_length: int) -> None:
         self.tokenizer = tokenizer
         self.max_length = max_length

@@ -1,9 +1,7 @@
 from dcmn_plugin.data.layouts.layout import FittedQuestion, Layout
-from dcmn_plugin.data.layouts.rows import Placement, Row
+from dcmn_plugin.data.layouts.rows import QUESTION_TOKENS_PER_ROW, Placement, Row
 from dcmn_plugin.data.layouts.tokens import QuestionTokens
 
-# Attention is dense, so a row takes no more questions once they hold this many tokens.
-QUESTION_TOKENS_PER_ROW = 384
 # The room for a long passage goes in steps, so that questions of like length can share its windows.
 CUT_STEP = 32
 

@@ -2,7 +2,13 @@ from string import ascii_uppercase
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.layouts.layout import FittedQuestion, Layout
-from dcmn_plugin.data.layouts.rows import Placement, Row
+from dcmn_plugin.data.layouts.rows import (
+    QUESTION_TOKENS_PER_ROW,
+    SEES_ALL_OPTIONS,
+    Placement,
+    Row,
+    SharedReading,
+)
 from dcmn_plugin.data.layouts.tokens import QuestionTokens, TextTokenizer
 from dcmn_plugin.data.passage import Passage, Question
 
@@ -11,7 +17,8 @@ from dcmn_plugin.data.passage import Passage, Question
 class PromptLayout(Layout):
     """One row for each question, worded as instruction-tuned encoders were trained to read it.
 
-    Every token sees every other. An option's summary token is its letter.
+    Every token sees every other. An option's summary token is its letter. In the first `shared_layers`
+    the passage does not see the question, so those layers read it once for all its questions.
     """
 
     def __init__(
@@ -20,8 +27,10 @@ class PromptLayout(Layout):
         max_length: int,
         instruction: str = "Read the article and select the best answer. Article:",
         empty_question: str = "What happens next?",
+        shared_layers: int = 0,
     ) -> None:
         super().__init__(tokenizer, max_length)
+        self.shared_layers = shared_layers
         self._empty_question = empty_question
         opening, self._before_question, self._before_options, closing = tokenizer.ids(
             instruction, "Question:", "Options:", "Answer:"
@@ -48,7 +57,22 @@ class PromptLayout(Layout):
         return sum(map(len, [*frame, *letters, tokens.question, *tokens.options]))
 
     def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
-        return [self._prompt(passage[: fit.passage_length], fit.tokens) for fit in questions]
+        placements = [self._prompt(passage[: fit.passage_length], fit.tokens) for fit in questions]
+        if self.shared_layers:
+            self._share([first for first, *_ in placements])
+        return placements
+
+    def _share(self, prompts: list[Placement]) -> None:
+        open_rows: dict[int, Row] = {}
+        for number, prompt in enumerate(prompts):
+            token_ids, end = prompt.row.token_ids, prompt.passage.stop
+            if end not in open_rows or len(open_rows[end]) - end >= QUESTION_TOKENS_PER_ROW:
+                open_rows[end] = Row()
+                open_rows[end].add(token_ids[:end], option=SEES_ALL_OPTIONS)
+                # An encoder needs a separator in sight. As an "option", this one is the passage's alone.
+                open_rows[end].add(self.tokenizer.separator, option=0)
+            own = open_rows[end].add(token_ids[end:], position=end, question=number)
+            prompt.row.shared = SharedReading(open_rows[end], [*range(end), *own], self.shared_layers)
 
     def _prompt(self, passage_ids: list[int], tokens: QuestionTokens) -> list[Placement]:
         row = Row()

@@ -7,6 +7,17 @@ from dataclasses import dataclass, field
 SHARED = -1
 # The option block of shared tokens that also see every option.
 SEES_ALL_OPTIONS = -2
+# Attention is dense, so a row takes no more questions once they hold this many tokens.
+QUESTION_TOKENS_PER_ROW = 384
+
+
+@dataclass(frozen=True)
+class SharedReading:
+    """The encoder's first `layers` read `row` in place of a row that has its tokens at `indices`."""
+
+    row: "Row"
+    indices: list[int]
+    layers: int
 
 
 @dataclass(eq=False)
@@ -22,6 +33,7 @@ class Row:
     segments: list[int] = field(default_factory=list)
     question_blocks: list[int] = field(default_factory=list)
     option_blocks: list[int] = field(default_factory=list)
+    shared: SharedReading | None = None
 
     def __len__(self) -> int:
         return len(self.token_ids)

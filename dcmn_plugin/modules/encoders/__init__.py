@@ -13,7 +13,8 @@ from dcmn_plugin.modules.encoders.bert import (
 )
 from dcmn_plugin.modules.encoders.deberta import DebertaEncoder
 from dcmn_plugin.modules.encoders.encoder import Arrangement, Encoder
-from dcmn_plugin.modules.encoders.exported import EXPORT_KEY, ExportedEncoder, export_encoder
+from dcmn_plugin.modules.encoders.exported import EXPORT_KEY, ExportedEncoder
+from dcmn_plugin.modules.encoders.exporting import export_encoder
 from dcmn_plugin.modules.encoders.modernbert import ModernBertEncoder
 from dcmn_plugin.modules.encoders.t5 import T5Encoder
 from dcmn_plugin.modules.encoders.xlnet import XLNetEncoder

@@ -1,0 +1,100 @@
+"""Writes an encoder as the ONNX graphs that `ExportedEncoder` runs."""
+
+import copy
+import hashlib
+import tempfile
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import Module
+
+from dcmn_plugin.modules.encoders.encoder import Arrangement, Encoder
+from dcmn_plugin.modules.encoders.exported import EXPORT_KEY, FORMAT_VERSION, INPUTS
+
+
+def export_encoder(encoder: Encoder, folder: Path, int8: bool, shared_layers: int = 0) -> None:
+    """Write the graphs, and a config.json that makes `load_encoder` run them."""
+    graphs = []
+    for start, stop in pairwise([0, shared_layers, None] if shared_layers else [0, None]):
+        path = folder / ("model.onnx" if stop is None else "shared_layers.onnx")
+        _write_graph(_Layers(encoder, start or 0, stop), path, int8)
+        with open(f"{path}.data", "rb") as weights:
+            # Keeps a vector store from mistaking one export for another.
+            digest = hashlib.file_digest(weights, "sha256").hexdigest()
+        graphs.append({"file": path.name, "start": start, "stop": stop, "weights_sha256": digest})
+    export = {
+        "format_version": FORMAT_VERSION,
+        "int8": int8,
+        "window": encoder.window,
+        "layers": len(encoder.layers),
+        "word_embeddings": list(encoder.word_embeddings.weight.shape),
+        "graphs": graphs,
+    }
+    config = copy.deepcopy(encoder.config)
+    config.update({EXPORT_KEY: export})
+    config.save_pretrained(folder)
+
+
+class _Layers(Module):
+    def __init__(self, encoder: Encoder, start: int, stop: int | None) -> None:
+        super().__init__()
+        self.encoder, self.start, self.stop = encoder, start, stop
+
+    def forward(self, inputs: Tensor, positions: Tensor, segments: Tensor, visible: Tensor) -> Tensor:
+        return self.encoder(inputs, Arrangement(positions, segments, visible), self.start, self.stop)
+
+
+def _write_graph(layers: _Layers, path: Path, int8: bool) -> None:
+    import onnx
+
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        traced = Path(scratch, path.name)
+        _trace(layers, traced)
+        if int8:
+            _quantise(traced, path, layers.encoder.float_weights)
+        else:
+            # Weights go beside the graph, because one ONNX file holds at most 2 GB.
+            onnx.save(onnx.load(traced), path, save_as_external_data=True, location=f"{path.name}.data")
+
+
+def _trace(layers: _Layers, path: Path) -> None:
+    rows, tokens = 2, 5
+    encoder = layers.encoder
+    width = encoder.config.hidden_size if layers.start else encoder.word_embeddings.embedding_dim
+    # Positions that start again, as a block layout's do, so that the trace takes no short cut for plain ones.
+    positions = (torch.arange(tokens) % 3).repeat(rows, 1)
+    visible = torch.ones(rows, tokens, tokens, dtype=torch.bool)
+    axes = {name: {0: "rows", 1: "tokens"} for name in (*INPUTS, "vectors")}
+    axes["visible"][2] = "tokens"
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        torch.onnx.export(
+            layers.eval(),
+            (torch.zeros(rows, tokens, width), positions, torch.zeros_like(positions), visible),
+            str(path),
+            input_names=list(INPUTS),
+            output_names=["vectors"],
+            dynamic_axes=axes,
+            opset_version=20,
+            dynamo=False,  # tracing takes seconds, and keeps the module names that `_quantise` goes by
+        )
+
+
+def _quantise(source: Path, target: Path, float_weights: Sequence[str]) -> None:
+    import onnx
+    from onnxruntime.quantization import quantize_dynamic
+
+    nodes = [node.name for node in onnx.load(source, load_external_data=False).graph.node]
+    quantize_dynamic(
+        source,
+        target,
+        op_types_to_quantize=["MatMul"],
+        nodes_to_exclude=[node for node in nodes if any(f"/{name}/" in node for name in float_weights)],
+        per_channel=True,
+        # Processors without VNNI add products in 16 bits, which weights of the full 8 can overflow.
+        reduce_range=True,
+        use_external_data_format=True,
+    )
