@@ -1,0 +1,50 @@
+"""Our models behind the same two calls as the peers, with default settings."""
+
+from collections.abc import Iterator
+
+import torch
+import transformers
+from allennlp.common import Params
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from allennlp.predictors import Predictor
+from allennlp.training.optimizers import Optimizer
+
+from benchmarks.common import Line
+from dcmn_plugin.commands.predict import DEFAULT_BATCH_SIZE
+from dcmn_plugin.data.readers import parse_passage, passage_of, to_instance
+from dcmn_plugin.training.question_sampler import QuestionSampler
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+class Answerer:
+    def __init__(self, archive: str, device: str = "cpu") -> None:
+        self.predictor = Predictor.from_path(archive, cuda_device=0 if device == "cuda" else -1)
+
+    def answers(self, lines: list[Line], batch_size: int = DEFAULT_BATCH_SIZE) -> Iterator[Line]:
+        for output in self.predictor.predict_passages(map(parse_passage, lines), batch_size):
+            yield from output["answers"]
+
+    def predict(self, lines: list[Line]) -> list[int]:
+        return [answer["index"] for answer in self.answers(lines)]
+
+
+class Learner:
+    """Takes the training steps that a config asks for."""
+
+    def __init__(self, config: str, device: str = "cpu") -> None:
+        params = Params.from_file(config)
+        self.model = Model.from_params(params["model"], vocab=Vocabulary()).to(device).train()
+        weights = [each for each in self.model.named_parameters() if each[1].requires_grad]
+        self.optimizer = Optimizer.from_params(params["trainer"]["optimizer"], model_parameters=weights)
+        self.sampler = QuestionSampler(params["data_loader"]["batch_size"], shuffle=True, join_repeats=True)
+
+    def train(self, lines: list[Line]) -> None:
+        instances = [to_instance(parse_passage(line)) for line in lines]
+        for batch in self.sampler.get_batch_indices(instances):
+            self.model([passage_of(instances[index]) for index in batch])["loss"].backward()
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+            self.optimizer.step()
+            self.optimizer.zero_grad()
