@@ -31,6 +31,26 @@ def encoders(tmp_path_factory):
         yield names
 
 
+@pytest.fixture(scope="session")
+def rule_parser(tmp_path_factory):
+    """A spaCy pipeline that hangs every word of a sentence on its first word in -ed, the verb."""
+    import spacy
+
+    @spacy.Language.component("first_verb")
+    def first_verb(document):
+        verb = next((token for token in document if token.text.endswith("ed")), document[0])
+        for token in document:
+            token.head = verb
+            token.dep_ = "ROOT" if token == verb else "nsubj" if token.i < verb.i else "dobj"
+        verb.pos_ = "VERB"
+        return document
+
+    pipeline, folder = spacy.blank("en"), tmp_path_factory.mktemp("parser")
+    pipeline.add_pipe("first_verb")
+    pipeline.to_disk(folder)
+    return str(folder)
+
+
 @pytest.fixture(autouse=True)
 def restore_logging():
     """Training points the root logger at streams that close with the test."""

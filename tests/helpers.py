@@ -13,6 +13,7 @@ from dcmn_plugin.data.readers import MultipleChoiceReader, to_instance
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "fixtures"
 QUESTIONS = FIXTURES / "multiple_choice.jsonl"
+CLOZE = FIXTURES / "cnn_dailymail"
 TINY_CONFIG = FIXTURES / "tiny.jsonnet"
 LAYOUTS = ["prompt", "per_passage", "per_option", "per_question", "separate"]
 SHARED_PROMPT = {"type": "prompt", "shared_layers": 1}

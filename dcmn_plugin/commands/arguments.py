@@ -1,6 +1,7 @@
-"""Flags that `evaluate` and `predict` share."""
+"""Flags that commands share."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
@@ -23,6 +24,17 @@ def reader_settings(argument: str) -> dict[str, Any]:
         return parse_overrides(argument)
     except RuntimeError as error:
         raise ConfigurationError(f"--reader is not valid jsonnet: {str(error).strip()}") from None
+
+
+def add_new_folder_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-s", "--serialization-dir", type=Path, required=True, help="a new or empty folder for the result"
+    )
+
+
+def check_new_folder(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise ConfigurationError(f"{folder} already holds something; name a new or empty folder")
 
 
 def check_batch_size(args: argparse.Namespace) -> None:

@@ -9,6 +9,8 @@ from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 
+from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
+from dcmn_plugin.models.ensemble import MEMBERS_FOLDER, Ensemble
 from dcmn_plugin.modules import TransformerEmbedder
 from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.modules.encoders import ExportedEncoder, export_encoder
@@ -21,9 +23,7 @@ class Export(Subcommand):
         example = "Example: allennlp export runs/quickstart/model.tar.gz -s runs/quickstart_int8 --int8"
         subparser = parser.add_parser(self.name, description=summary, help=summary, epilog=example)
         subparser.add_argument("archive_file", help="a model.tar.gz or a run's folder")
-        subparser.add_argument(
-            "-s", "--serialization-dir", type=Path, required=True, help="a new or empty folder for the export"
-        )
+        add_new_folder_flag(subparser)
         subparser.add_argument("--int8", action="store_true", help="quantise the encoder's weights to 8 bits")
         subparser.set_defaults(func=export)
         return subparser
@@ -31,34 +31,38 @@ class Export(Subcommand):
 
 def export(args: argparse.Namespace) -> None:
     target = args.serialization_dir
-    if target.exists() and (target.is_file() or any(target.iterdir())):
-        raise ConfigurationError(f"{target} already holds something; export to a new or empty folder")
+    check_new_folder(target)
     archive = load_archive(args.archive_file)
-    embedder = getattr(archive.model, "embedder", None)
-    if not isinstance(embedder, TransformerEmbedder):
-        raise ConfigurationError(f"{args.archive_file} has no transformer encoder to export")
-    if isinstance(embedder.encoder, ExportedEncoder):
-        raise ConfigurationError(f"{args.archive_file} is an export already; export the model.tar.gz instead")
     target.mkdir(parents=True, exist_ok=True)
+    # The quantiser advises a step that is meant for static quantisation.
+    logging.getLogger().addFilter(
+        lambda record: "pre-processing before quantization" not in record.getMessage()
+    )
     # Written aside and then moved, so that a failure leaves nothing that looks like a model.
     with tempfile.TemporaryDirectory(dir=target) as scratch:
-        _write(archive, embedder, Path(scratch), args.int8)
+        _write(archive, Path(scratch), args)
         for path in list(Path(scratch).iterdir()):
             shutil.move(path, target)
     print(f"Next: allennlp predict {target} DATA")
 
 
-def _write(archive: Archive, embedder: TransformerEmbedder, folder: Path, int8: bool) -> None:
+def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     """An export has the layout of an unpacked archive, so AllenNLP loads it as one."""
-    archive.config.to_file(str(folder / CONFIG_NAME))
     archive.model.vocab.save_to_files(str(folder / "vocabulary"))
+    archive.config.to_file(str(folder / CONFIG_NAME))
+    if isinstance(archive.model, Ensemble):
+        for name, member in zip(archive.config["model"]["members"], archive.model.archives, strict=True):
+            _write(member, folder / MEMBERS_FOLDER / name, args)
+        torch.save({}, folder / "weights.th")
+        return
+    embedder = getattr(archive.model, "embedder", None)
+    if not isinstance(embedder, TransformerEmbedder):
+        raise ConfigurationError(f"{args.archive_file} has no transformer encoder to export")
+    if isinstance(embedder.encoder, ExportedEncoder):
+        raise ConfigurationError(f"{args.archive_file} is an export already; export the model.tar.gz instead")
     weights = archive.model.state_dict()
     weights = {name: weight for name, weight in weights.items() if not name.startswith("embedder.encoder.")}
     weights["embedder.encoder.words.weight"] = embedder.encoder.word_embeddings.weight.detach()
     torch.save(weights, folder / "weights.th")
     embedder.layout.tokenizer.pretrained.save_pretrained(folder / SAVED_ENCODER_FOLDER)
-    # The quantiser advises a step that is meant for static quantisation.
-    logging.getLogger().addFilter(
-        lambda record: "pre-processing before quantization" not in record.getMessage()
-    )
-    export_encoder(embedder.encoder, folder / SAVED_ENCODER_FOLDER, int8, embedder.layout.shared_layers)
+    export_encoder(embedder.encoder, folder / SAVED_ENCODER_FOLDER, args.int8, embedder.layout.shared_layers)

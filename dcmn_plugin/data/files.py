@@ -1,13 +1,16 @@
 """Finding and decoding input files, once for every reader."""
 
+import codecs
 import glob
 import io
 import json
 import lzma
+import os
 import re
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +23,10 @@ STANDARD_INPUT = "-"
 # A few accents in English text are too little to tell one code page from another.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _BEFORE_ITEM = re.compile(r"[\[,]\s*")
+_NOT_UNICODE = "the text encoding is not Unicode; save the file as UTF-8"
+# No valid text decodes to half a character.
+_MARK_BAD_BYTES, _BAD_BYTE = "dcmn_plugin.mark", "\udcff"
+codecs.register_error(_MARK_BAD_BYTES, lambda error: (_BAD_BYTE, error.end))  # type: ignore[attr-defined]
 
 
 def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
@@ -34,12 +41,11 @@ def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
         raise InputError("no such file or folder", data_path) from None
     if not folder.is_dir():
         return [data_path]
+    # The pattern skips hidden files. Excel keeps a ~$ file beside an open workbook.
     files = sorted(
-        str(path)
-        for path in folder.rglob("*")
-        if path.suffix.lower() in suffixes
-        # Hidden files, and the lock file that Excel keeps beside an open workbook.
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        os.path.join(folder, name)
+        for name in glob.iglob("**/*", root_dir=folder, recursive=True)
+        if name.lower().endswith(suffixes) and not os.path.basename(name).startswith("~$")
     )
     if not files:
         wanted = " or ".join(suffixes)
@@ -50,9 +56,15 @@ def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
 def read_bytes(path: str) -> bytes:
     if path == STANDARD_INPUT:
         return sys.stdin.buffer.read()
+    with _opened(path) as file:
+        return file.read()
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[io.BufferedReader]:
     try:
         with open_compressed(path, "rb", encoding=None) as file:
-            return file.read()
+            yield file
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}", path) from None
 
@@ -85,19 +97,21 @@ def _decode(content: bytes, path: str, first_line: int = 1) -> str:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = first_line + content.count(b"\n", 0, error.start)
-        raise InputError(
-            "the text encoding is not Unicode; save the file as UTF-8", f"{path}:{line}"
-        ) from None
+        raise InputError(_NOT_UNICODE, f"{path}:{line}") from None
 
 
-def numbered_json_lines(path: str) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank. Standard input is passed on as it arrives."""
-    lines: Iterator[str]
+def streamed_lines(path: str) -> Iterator[tuple[int, str]]:
+    """The lines of a Unicode file that are not blank. Standard input is passed on as it arrives."""
     if path == STANDARD_INPUT:
-        lines = (_decode(line, path, number) for number, line in enumerate(sys.stdin.buffer, 1))
-    else:
-        lines = io.StringIO(read_json_text(path), newline=None)
-    return _not_blank(lines)
+        yield from _not_blank(_decode(line, path, number) for number, line in enumerate(sys.stdin.buffer, 1))
+        return
+    with _opened(path) as file:
+        encoding = json.detect_encoding(file.peek(4)[:4])
+        # A bad byte is marked and reported at its own line, so that the lines before it still count.
+        for number, line in _not_blank(io.TextIOWrapper(file, encoding, errors=_MARK_BAD_BYTES)):
+            if _BAD_BYTE in line:
+                raise InputError(_NOT_UNICODE, f"{path}:{number}")
+            yield number, line
 
 
 def numbered_json_items(path: str) -> Iterator[tuple[int, Any]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from dcmn_plugin.data.entities import ENTITY, has_placeholder
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.sentences import Span, split_sentences
 
@@ -20,29 +21,39 @@ class Question:
 
     def __post_init__(self) -> None:
         _check_text(self.text, "the question")
-        if len(self.options) < 2:
-            raise InputError(f"a question needs at least 2 options, not {len(self.options)}")
         for number, option in enumerate(self.options, 1):
             _check_text(option, f"option {number}")
+        if len(self.options) < 2 and not self.is_cloze:  # a passage may have just one entity
+            raise InputError(f"a question needs at least 2 options, not {len(self.options)}")
         if self.answer is not None and not 0 <= self.answer < len(self.options):
             last = len(self.options) - 1
             raise InputError(f"answer {self.answer} is out of range: options count from 0 to {last}")
         if self.type is not None:
             _check_text(self.type, "the type")
 
+    @property
+    def is_cloze(self) -> bool:
+        return bool(self.options) and has_placeholder(self.text) and all(map(ENTITY.fullmatch, self.options))
+
 
 @dataclass(frozen=True)
 class Passage:
-    """`subset` names a group that gets its own accuracy. `source` is the `FILE:LINE` that errors give."""
+    """`subset` names a group that gets its own accuracy. `source` is the `FILE:LINE` that errors give.
+
+    `entity_names` has the real names behind a cloze passage's `@entityN` markers, where they are known.
+    """
 
     text: str
     questions: tuple[Question, ...]
     id: str | int | None = None
     subset: str | None = None
     source: str = field(default="", compare=False)
+    entity_names: dict[str, str] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         _check_text(self.text, "the passage")
+        for marker, name in self.entity_names.items():
+            _check_text(name, f"the name of {marker}")
 
     @cached_property
     def sentences(self) -> list[Span]:
@@ -61,7 +72,8 @@ class Passage:
             {"question": q.text, "options": list(q.options), "answer": q.answer, "type": q.type}
             for q in self.questions
         ]
-        return {"id": self.id, "passage": self.text, "questions": questions}
+        names = {"entities": self.entity_names} if self.entity_names else {}
+        return {"id": self.id, "passage": self.text, "questions": questions, **names}
 
 
 def _check_text(value: object, name: str) -> None:

@@ -14,17 +14,17 @@ class Record:
     def __init__(self, value: Any) -> None:
         if not isinstance(value, dict):
             raise InputError(f"expected a JSON object, not {value!r:.40}")
-        self._fields = {key.strip().lower(): field for key, field in value.items()}
-        if len(self._fields) < len(value):
+        self.fields = {key.strip().lower(): field for key, field in value.items()}
+        if len(self.fields) < len(value):
             raise InputError(f"two keys differ only in case or spacing: {', '.join(value)}")
 
     def get(self, key: str) -> Any:
-        return self._fields.get(key)
+        return self.fields.get(key)
 
     def require(self, key: str) -> Any:
         if self.get(key) is None:
-            raise InputError(f'"{key}" is missing or null; the keys are: {", ".join(self._fields) or "none"}')
-        return self._fields[key]
+            raise InputError(f'"{key}" is missing or null; the keys are: {", ".join(self.fields) or "none"}')
+        return self.fields[key]
 
     def require_list(self, key: str) -> list[Any]:
         return as_list(self.require(key), f'"{key}"')

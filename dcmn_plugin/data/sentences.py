@@ -13,6 +13,7 @@ _BOUNDARY = re.compile(
     rf"""
       (?<![.!?])[.!?]++[{_CLOSERS}]*+(?=\s++[^a-z\s])           # a stop, unless lower case follows
     | (?<=[a-z0-9])[.!?](?:[{_CLOSERS}](?=[A-Z])|(?=[A-Z][a-z]|[AI][\s']))  # end.Next
+    | (?<=[^.\s][ ])[.!?](?=[ ]++[^.\s])                        # a stop set apart, in tokenised text
     | [\u3002\uff01\uff1f]++[{_CLOSERS}]*+                      # full-width stops need no space
     | \n(?![ \t]*+[a-z])                                        # a line break, unless it wraps a sentence
     """,

@@ -9,6 +9,7 @@ from allennlp.models import Model
 from torch import Tensor
 
 from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 from dcmn_plugin.modules import (
     Embedder,
@@ -86,7 +87,7 @@ class Dcmn(MultipleChoiceModel):
         with torch.set_grad_enabled(scores_learn and torch.is_grad_enabled()):
             whole = self.embedder(passages)
             selection = self.sentence_selector(whole)
-        asked = [(passage, question) for passage in passages for question in passage.questions]
+        asked = questions_of(passages)
         excerpts = [
             [passage.excerpt(sentences, question) for sentences in chosen[: len(question.options)]]
             for (passage, question), chosen in zip(asked, selection.sentences.tolist(), strict=True)

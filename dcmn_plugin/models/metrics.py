@@ -1,14 +1,9 @@
 import re
 import unicodedata
 from collections import Counter
-from typing import TypeVar
-
-import torch.distributed as distributed
-from allennlp.common.util import is_distributed
 
 from dcmn_plugin.data import Passage, Question
-
-Value = TypeVar("Value")
+from dcmn_plugin.modules.workers import over_workers
 
 
 class GroupedAccuracy:
@@ -36,12 +31,3 @@ class GroupedAccuracy:
 def _metric_name(group: str) -> str:
     """`Main idea` and `main_idea.` are one group."""
     return "_".join(["accuracy", *re.findall(r"[\w-]+", unicodedata.normalize("NFKC", group).lower())])
-
-
-def over_workers(value: Value) -> list[Value]:
-    """Every worker's value. All of them must call this together."""
-    if not is_distributed():
-        return [value]
-    gathered = [value] * distributed.get_world_size()
-    distributed.all_gather_object(gathered, value)
-    return gathered

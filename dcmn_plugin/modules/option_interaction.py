@@ -60,7 +60,7 @@ class OrderFreeInteraction(GatedInteraction):
         itself = torch.eye(option_mask.size(1), dtype=torch.bool, device=option_mask.device)
         # (questions, options, other options)
         others = option_mask[:, None, :] & ~itself
-        weights = (others / others.sum(dim=-1, keepdim=True)).to(self.merger.weight.dtype)
+        weights = (others / others.sum(dim=-1, keepdim=True).clamp(min=1)).to(self.merger.weight.dtype)
         return self.merger(sum(weights[:, :, j, None, None] * each for j, each in enumerate(comparisons)))
 
 

@@ -2,5 +2,6 @@ from dcmn_plugin.training.data_loader import QuestionDataLoader
 from dcmn_plugin.training.evaluator import PerQuestionEvaluator
 from dcmn_plugin.training.hold_out import HoldOut
 from dcmn_plugin.training.optimizer import FusedAdamW
+from dcmn_plugin.training.vocabulary import ClozeWords
 
-__all__ = ["FusedAdamW", "HoldOut", "PerQuestionEvaluator", "QuestionDataLoader"]
+__all__ = ["ClozeWords", "FusedAdamW", "HoldOut", "PerQuestionEvaluator", "QuestionDataLoader"]

@@ -9,7 +9,7 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.readers import passage_of, to_instance
-from dcmn_plugin.models.metrics import over_workers
+from dcmn_plugin.modules.workers import over_workers
 from dcmn_plugin.training.question_sampler import QuestionSampler
 
 
@@ -18,6 +18,7 @@ class QuestionDataLoader(MultiProcessDataLoader):
     """Batches of whole passages with `batch_size` questions on average. Every question needs its answer.
 
     With `split_passages`, questions are dealt one by one, so that every batch has exactly that many.
+    `sort_by_length` batches passages of like length, for a model that pads them.
     """
 
     def __init__(
@@ -27,12 +28,15 @@ class QuestionDataLoader(MultiProcessDataLoader):
         batch_size: int,
         shuffle: bool = False,
         split_passages: bool = False,
+        sort_by_length: bool = False,
         **kwargs: Any,
     ) -> None:
         if batch_size < 1:
             raise ConfigurationError(f"batch_size must be at least 1, not {batch_size}")
         reader = _SingleQuestions(reader) if split_passages else reader
-        sampler = QuestionSampler(batch_size, shuffle, join_repeats=not split_passages)
+        sampler = QuestionSampler(
+            batch_size, shuffle, join_repeats=not split_passages, sort_by_length=sort_by_length
+        )
         super().__init__(reader, data_path, batch_sampler=sampler, **kwargs)
         if is_distributed() and self._instances is not None:
             # AllenNLP ends an epoch when the first worker runs out, and drops what the others have left.

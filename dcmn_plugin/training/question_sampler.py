@@ -14,7 +14,10 @@ class QuestionSampler(BatchSampler):
     `batch_count`, once set, replaces the number of batches that `batch_size` would give.
     """
 
-    def __init__(self, batch_size: int, shuffle: bool, join_repeats: bool) -> None:
+    def __init__(
+        self, batch_size: int, shuffle: bool, join_repeats: bool, sort_by_length: bool = False
+    ) -> None:
+        self._sort_by_length = sort_by_length
         self._batch_size = batch_size
         self._shuffle = shuffle
         self._join_repeats = join_repeats
@@ -22,7 +25,9 @@ class QuestionSampler(BatchSampler):
 
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterable[list[int]]:
         batches = self._in_order(instances)
-        if self._shuffle:
+        if self._shuffle and self._sort_by_length:
+            random.shuffle(batches)
+        elif self._shuffle:
             # Deal the passages into the same numbers as before: schedules need a fixed count of batches.
             groups = list(flatten(batches))
             random.shuffle(groups)
@@ -36,6 +41,8 @@ class QuestionSampler(BatchSampler):
         """Batches of groups of instances."""
         counts = [len(passage_of(instance).questions) for instance in instances]
         groups = self._groups(instances, [index for index, count in enumerate(counts) if count])
+        if self._sort_by_length:
+            groups.sort(key=lambda group: len(passage_of(instances[group[0]]).text))
         if self.batch_count is not None:
             # A worker with no questions takes its steps on a passage that has none.
             return [list(batch) for batch in divide(self.batch_count, groups or [[0]])]

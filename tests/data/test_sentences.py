@@ -16,6 +16,7 @@ from dcmn_plugin.data.sentences import split_sentences
         "So did I.| No.| Never.",
         "Opening hours|\nMonday: closed|\r\n\r\nTuesday: 9 a.m. to noon",
         "This line was wrapped\nby an editor.| This was not.",
+        "@entity1 left slowly .| did she ?| yes",
         "1. Boil water.|\n2. Add rice.",
         "See www.example.org for more...| Or not.",
         "\u4e0b\u96e8\u4e86\u3002|\u6211\u4eec\u8d70\u5427\u3002",

@@ -2,10 +2,11 @@ import pytest
 from allennlp.commands.train import TrainModel, train_model
 from allennlp.common import Params
 
-from tests.helpers import FIXTURES, QUESTIONS, ROOT
+from tests.helpers import CLOZE, FIXTURES, QUESTIONS, ROOT
 
 CONFIGS = ROOT / "training_configs"
 NAMES = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.jsonnet"))
+CLOZE_NAMES = [name for name in NAMES if name.endswith(("entity_ranker", "attentive_reader"))]
 FAMILY_IN_NAME = {"t5": "t5", "xlnet": "xlnet", "deberta": "deberta-v2", "": "bert"}
 DATA = {"multiple_choice": QUESTIONS, "multiple_choice_table": FIXTURES / "table"}
 
@@ -29,7 +30,7 @@ def race_archive(encoders, tmp_path_factory):
     return str(folder / "model.tar.gz")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in CLOZE_NAMES])
 def test_every_config_trains_with_a_tiny_encoder(name, encoders, race_archive, tmp_path):
     config = tiny(name, encoders)
     if "start_from" in config["model"]:
@@ -41,6 +42,21 @@ def test_every_config_trains_with_a_tiny_encoder(name, encoders, race_archive, t
     if not name.endswith("_plain"):
         assert None not in (run.model.option_interaction, run.model.matcher)
         assert (run.model.sentence_selector is None) == name.startswith("paper/story_cloze")
+
+
+@pytest.mark.parametrize("name", CLOZE_NAMES)
+def test_every_cloze_config_trains(name, rule_parser, tmp_path):
+    config = Params.from_file(CONFIGS / f"{name}.jsonnet")
+    config["train_data_path"] = config["validation_data_path"] = str(CLOZE)
+    config["trainer"]["num_epochs"] = 1
+    if "features" in config["model"]:
+        config["model"]["features"]["parser"] = rule_parser
+    if "pretrained_file" in config["model"]:
+        config["model"]["pretrained_file"] = str(tmp_path / "glove.txt")
+        (tmp_path / "glove.txt").write_text("the" + " 0.5" * 100)
+    del config["evaluation"]
+    run = TrainModel.from_params(config, serialization_dir=str(tmp_path), local_rank=0)
+    assert run.run()["validation_questions"] == 5
 
 
 @pytest.mark.parametrize("dataset", ["race", "mctest", "mcscript", "coin", "story_cloze"])

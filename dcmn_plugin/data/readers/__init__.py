@@ -1,3 +1,4 @@
+from dcmn_plugin.data.readers.cnn_dailymail import CnnDailyMailReader
 from dcmn_plugin.data.readers.dream import DreamReader
 from dcmn_plugin.data.readers.mcscript import MCScriptReader
 from dcmn_plugin.data.readers.mctest import MCTestReader
@@ -8,6 +9,7 @@ from dcmn_plugin.data.readers.race import RaceReader
 from dcmn_plugin.data.readers.story_cloze import StoryClozeReader
 
 __all__ = [
+    "CnnDailyMailReader",
     "DreamReader",
     "MCScriptReader",
     "MCTestReader",

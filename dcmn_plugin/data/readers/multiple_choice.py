@@ -4,8 +4,10 @@ from typing import Any
 
 from allennlp.data import DatasetReader
 
+from dcmn_plugin.data.cloze import cloze_options
+from dcmn_plugin.data.entities import has_placeholder
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import numbered_json_lines, parse_json
+from dcmn_plugin.data.files import parse_json, streamed_lines
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.records import Record, answer_index
@@ -18,7 +20,7 @@ class MultipleChoiceReader(PassageReader):
     suffixes = (".jsonl", ".json")
 
     def read_file(self, path: str) -> Iterator[Passage]:
-        for number, line in numbered_json_lines(path):
+        for number, line in streamed_lines(path):
             source = f"{path}:{number}"
             if line.strip() == "{" or line.lstrip().startswith("["):
                 raise InputError("expected JSON lines: one whole object on each line, in no list", source)
@@ -31,25 +33,29 @@ def parse_passage(line: Any, source: str = "") -> Passage:
         text = record.require("passage")
         if isinstance(text, str) and not text.strip():
             raise InputError("the passage is empty")
-        return Passage(text, _questions(record), id=record.get("id"), source=source)
+        with located('"entities"'):
+            names = Record(record.get("entities") or {}).fields
+        passage = Passage(text, (), id=record.get("id"), source=source, entity_names=names)
+        return replace(passage, questions=_questions(record, text))
 
 
-def _questions(record: Record) -> tuple[Question, ...]:
+def _questions(record: Record, passage: str) -> tuple[Question, ...]:
     if record.get("questions") is None:
-        return (_question(record),)
+        return (_question(record, passage),)
     for key in ("question", "options", "answer"):
         if record.get(key) is not None:
             raise InputError(f'"{key}" belongs inside "questions" when a line has that list')
     questions = []
     for number, entry in enumerate(record.require_list("questions"), 1):
         with located(f"question {number}"):
-            questions.append(_question(Record(entry), record.get("type")))
+            questions.append(_question(Record(entry), passage, record.get("type")))
     if not questions:
         raise InputError('"questions" is empty')
     return tuple(questions)
 
 
-def _question(record: Record, line_type: str | None = None) -> Question:
-    options = tuple(record.require_list("options"))
+def _question(record: Record, passage: str, line_type: str | None = None) -> Question:
+    is_cloze = record.get("options") is None and has_placeholder(record.get("question"))
+    options = cloze_options(passage) if is_cloze else tuple(record.require_list("options"))
     question = Question(record.require("question"), options, type=record.get("type") or line_type)
     return replace(question, answer=answer_index(record.get("answer"), options))

@@ -1,0 +1,138 @@
+"""What every model shares: the loss, the metrics and the form of an answer."""
+
+import logging
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from allennlp.common import Params
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.models.metrics import GroupedAccuracy
+from dcmn_plugin.modules.row_batches import pad
+from dcmn_plugin.modules.tokens import hide
+
+logger = logging.getLogger(__name__)
+
+Outputs = dict[str, Any]
+Asked = list[tuple[Passage, Question]]
+
+EVIDENCE_SENTENCES = 3
+_NO_ANSWER = -100
+
+
+class AnsweringModel(Model):
+    """A subclass implements `score` and `explain`."""
+
+    default_predictor = "multiple_choice"
+
+    def __init__(self, vocab: Vocabulary, **kwargs: Any) -> None:
+        super().__init__(vocab, **kwargs)
+        self._accuracy = GroupedAccuracy()
+        self._truncated = 0
+
+    def score(self, passages: list[Passage]) -> Outputs:
+        """`logits` as (questions, options), whatever `explain` needs, and `truncated` if it can cut text."""
+        raise NotImplementedError
+
+    def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:
+        """`evidence`, and any other fields of the answer, for an option of the `number`th question."""
+        raise NotImplementedError
+
+    def check(self, passage: Passage) -> None:
+        """Raise an `InputError` if this model cannot take the passage."""
+
+    def forward(self, passages: list[Passage]) -> Outputs:
+        """
+        Returns what `score` does and, for the batch's questions in order:
+        logits: (questions, options), at the lowest value for padded options
+        truncated: a flag for each question
+        loss, questions: the mean loss over the questions that have answers and their count, if any do
+        """
+        for passage in passages:
+            self.check(passage)
+        if not (asked := questions_of(passages)):
+            return {"passages": passages}
+        outputs = self.score_questions(passages)
+        self._truncated += sum(outputs["truncated"])
+        return {"passages": passages} | outputs | self._mark(asked, outputs["logits"])
+
+    def score_questions(self, passages: list[Passage]) -> Outputs:
+        """`score`, with padding hidden. Equal options take one logit, so rounding cannot tell them apart."""
+        questions = [question for _, question in questions_of(passages)]
+        outputs: Outputs = {"truncated": [False] * len(questions)} | self.score(passages)
+        first_equal = [list(map(question.options.index, question.options)) for question in questions]
+        columns = pad(first_equal, outputs["logits"].device, -1)
+        return outputs | {
+            "logits": hide(outputs["logits"].float().gather(1, columns.clamp(min=0)), columns >= 0)
+        }
+
+    def _mark(self, asked: Asked, logits: Tensor) -> dict[str, Tensor]:
+        for (passage, question), choice in zip(asked, logits.argmax(dim=1).tolist(), strict=True):
+            if question.answer is not None:
+                self._accuracy.add(passage, question, choice)
+        keys = torch.tensor([_NO_ANSWER if q.answer is None else q.answer for _, q in asked])
+        count = (keys != _NO_ANSWER).sum()
+        if not count:
+            return {}
+        loss = cross_entropy(logits, keys.to(logits.device), ignore_index=_NO_ANSWER)
+        return {"loss": loss, "questions": count}
+
+    def make_output_human_readable(self, output_dict: Outputs) -> Outputs:
+        """For each passage, its `id` and a list of `answers`."""
+        passages = output_dict["passages"]
+        numbers = iter(range(sum(len(passage.questions) for passage in passages)))
+        answers = [
+            [self._answer(passage, question, output_dict, next(numbers)) for question in passage.questions]
+            for passage in passages
+        ]
+        return {"id": [passage.id for passage in passages], "answers": answers}
+
+    def _answer(self, passage: Passage, question: Question, outputs: Outputs, number: int) -> Outputs:
+        logits = outputs["logits"][number, : len(question.options)]
+        index = int(logits.argmax())
+        answer: Outputs = {"index": index, "answer": question.options[index]}
+        if question.is_cloze:
+            answer.update(
+                name=passage.entity_names.get(answer["answer"].lower()), options=list(question.options)
+            )
+        return {
+            **answer,
+            "probabilities": logits.double().softmax(dim=0).tolist(),
+            **self.explain(passage, outputs, number, index),
+            "truncated": outputs["truncated"][number],
+        }
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        if reset and self._truncated:
+            logger.warning("%d questions were too long for the encoder and were truncated", self._truncated)
+            self._truncated = 0
+        return self._accuracy.get_metrics(reset)
+
+    @classmethod
+    def _load(cls, config: Params, serialization_dir: str | os.PathLike, *args: Any, **kwargs: Any) -> Model:
+        return super()._load(config, serialization_dir, *args, **kwargs).eval()
+
+
+def questions_of(passages: Iterable[Passage]) -> Asked:
+    return [(passage, question) for passage in passages for question in passage.questions]
+
+
+def evidence(passage: Passage, scored_sentences: Iterable[tuple[int, float]]) -> list[Outputs]:
+    """Numbers that name no sentence are skipped."""
+    spans = [
+        (*passage.sentences[at], score) for at, score in scored_sentences if 0 <= at < len(passage.sentences)
+    ]
+    return [
+        {"start": start, "end": end, "text": passage.text[start:end], "score": score}
+        for start, end, score in spans
+    ]
+
+
+def best_evidence(passage: Passage, scores: dict[int, float]) -> list[Outputs]:
+    return evidence(passage, sorted(scores.items(), key=lambda pair: -pair[1])[:EVIDENCE_SENTENCES])
