@@ -9,6 +9,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 from allennlp.training.optimizers import Optimizer
+from more_itertools import chunked
 
 from benchmarks.common import Line
 from dcmn_plugin.commands.predict import DEFAULT_BATCH_SIZE
@@ -40,11 +41,14 @@ class Learner:
         weights = [each for each in self.model.named_parameters() if each[1].requires_grad]
         self.optimizer = Optimizer.from_params(params["trainer"]["optimizer"], model_parameters=weights)
         self.sampler = QuestionSampler(params["data_loader"]["batch_size"], shuffle=True, join_repeats=True)
+        self.batches_in_a_step = params["trainer"].get("num_gradient_accumulation_steps", 1)
 
     def train(self, lines: list[Line]) -> None:
         instances = [to_instance(parse_passage(line)) for line in lines]
-        for batch in self.sampler.get_batch_indices(instances):
-            self.model([passage_of(instances[index]) for index in batch])["loss"].backward()
+        for step in chunked(self.sampler.get_batch_indices(instances), self.batches_in_a_step):
+            for batch in step:
+                loss = self.model([passage_of(instances[index]) for index in batch])["loss"]
+                (loss / len(step)).backward()
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
             self.optimizer.step()
             self.optimizer.zero_grad()

@@ -19,7 +19,7 @@ def answer_in_order(
 ) -> Iterator[Answer]:
     """Sizes count questions. On an `InputError`, the passages before it are answered first."""
     for ahead in _fill(passages, look_ahead, lambda passage: len(passage.questions)):
-        by_text = map_reduce(range(len(ahead)), lambda number, ahead=ahead: ahead[number].text)
+        by_text = map_reduce(range(len(ahead)), [passage.text for passage in ahead].__getitem__)
         waiting: dict[int, Answer] = {}
         written = 0
         for numbers in _batches(list(by_text.values()), ahead, batch_size):

@@ -21,6 +21,8 @@ class QuestionDataLoader(MultiProcessDataLoader):
     `sort_by_length` batches passages of like length, for a model that pads them.
     """
 
+    _instances: list[Instance] | None
+
     def __init__(
         self,
         reader: DatasetReader,

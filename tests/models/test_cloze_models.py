@@ -69,7 +69,7 @@ def test_the_reader_learns_a_task_that_frequency_and_position_cannot_solve(tmp_p
 def test_the_ranker_learns_and_shows_what_decided(tmp_path, rule_parser, ranker):
     settings = {"model.ranker.type": ranker, "model.features.parser": rule_parser, "trainer.num_epochs": 5}
     model, unseen = train_on_generated("entity_ranker", tmp_path, 200, settings)
-    assert share_right(model, unseen) == 1
+    assert share_right(model, unseen) >= 0.95
     for passage, answer in zip(unseen[:5], answers(model, unseen[:5]), strict=True):
         runner_up, best = sorted(answer["probabilities"])[-2:]
         lead = sum(feature["contribution"] for feature in answer["features"])

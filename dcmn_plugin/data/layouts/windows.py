@@ -16,7 +16,7 @@ OWN_SHARE = 0.25
 
 def split_windows(passage: PassageTokens, length: int) -> list[Sequence[range]]:
     """Windows of at most `length` tokens, each as the spans of its pieces. Every token is in one."""
-    pieces = []
+    pieces: list[range] = []
     for _, indices in groupby(range(len(passage)), passage.sentence_ids.__getitem__):
         sentence = list(indices)
         pieces += sliced(range(sentence[0], sentence[-1] + 1), max(1, length // PIECES_PER_WINDOW))

@@ -1,5 +1,6 @@
 """Linear layers for AMD processors with AVX-512, which torch's default library runs at half speed."""
 
+import os
 from typing import Any
 
 import torch
@@ -10,6 +11,10 @@ _CPU = torch.cpu.get_capabilities()
 ONEDNN_IS_FASTER = bool(_CPU.get("sse4a") and _CPU.get("avx512_f") and torch.backends.mkldnn.is_available())
 # oneDNN compiles a kernel for each shape, which a narrow layer never earns back.
 NARROWEST = 256
+
+# torch would keep the kernels of 1,024 shapes. Rows differ in length, so that only scatters the heap.
+for _cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache_size, "32")
 
 
 class OneDnnLinear(torch.nn.Linear):
