@@ -27,14 +27,23 @@ _NO_ANSWER = -100
 
 
 class AnsweringModel(Model):
-    """A subclass implements `score` and `explain`."""
+    """A subclass implements `score` and `explain`.
+
+    Probabilities come from the logits divided by `temperature`. The loss takes them as they are.
+    """
 
     default_predictor = "multiple_choice"
+    temperature: Tensor
 
     def __init__(self, vocab: Vocabulary, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self._accuracy = GroupedAccuracy()
         self._truncated = 0
+        self.register_buffer("temperature", torch.ones(()))
+
+    def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *args: Any) -> None:
+        state_dict.setdefault(f"{prefix}temperature", torch.ones(()))  # weights that were never calibrated
+        super()._load_from_state_dict(state_dict, prefix, *args)
 
     def score(self, passages: list[Passage]) -> Outputs:
         """`logits` as (questions, options), whatever `explain` needs, and `truncated` if it can cut text."""
@@ -103,7 +112,7 @@ class AnsweringModel(Model):
             )
         return {
             **answer,
-            "probabilities": logits.double().softmax(dim=0).tolist(),
+            "probabilities": (logits.double() / self.temperature).softmax(dim=0).tolist(),
             **self.explain(passage, outputs, number, index),
             "truncated": outputs["truncated"][number],
         }

@@ -23,6 +23,7 @@ class Ensemble(AnsweringModel):
         super().__init__(Vocabulary())
         self.archives = archives
         self.members = torch.nn.ModuleList(archive.model for archive in archives)
+        self.to(archives[0].model.temperature.device)
 
     def check(self, passage: Passage) -> None:
         for archive in self.archives:
@@ -31,7 +32,9 @@ class Ensemble(AnsweringModel):
     def score(self, passages: list[Passage]) -> Outputs:
         members = [archive.model.score_questions(passages) for archive in self.archives]
         # (members, questions, options)
-        votes = torch.stack([outputs["logits"].log_softmax(dim=1) for outputs in members])
+        logits = torch.stack([outputs["logits"] for outputs in members])
+        temperatures = torch.stack([archive.model.temperature for archive in self.archives])
+        votes = (logits / temperatures[:, None, None]).log_softmax(dim=-1)
         truncated = list(map(any, zip(*(outputs["truncated"] for outputs in members), strict=True)))
         return {"logits": votes.logsumexp(dim=0), "truncated": truncated, "members": members, "votes": votes}
 

@@ -10,6 +10,7 @@ local base(corpus) = {
   trainer: {
     validation_metric: '+accuracy',
     checkpointer: { keep_most_recent_by_count: 1 },
+    callbacks: [{ type: 'calibrate' }],
     run_confidence_checks: false,
   },
   evaluation: { type: 'per_question' },

@@ -24,6 +24,7 @@ local base = {
     grad_norm: 1.0,
     validation_metric: '+accuracy',
     checkpointer: { keep_most_recent_by_count: 1 },
+    callbacks: [{ type: 'calibrate' }],
     // The check looks for batch normalisation, which we lack, and would encode a batch to do so.
     run_confidence_checks: false,
   },
