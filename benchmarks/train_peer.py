@@ -17,7 +17,7 @@ from benchmarks.speed import MINILM
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--train", type=Path, default=Path("data/RACE/train/middle"))
-    parser.add_argument("--questions", type=int, default=2400)
+    parser.add_argument("--questions", type=int, default=1500)
     parser.add_argument("--bf16", action="store_true", help="faster where the processor has it")
     parser.add_argument("--output", type=Path, default=Path("runs/peer"))
     args = parser.parse_args()

@@ -52,9 +52,10 @@ def rule_parser(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def restore_logging():
+def restore_process():
     """Training points the root logger at streams that close with the test."""
     yield
+    os.environ.pop("DCMN_VECTOR_STORE", None)  # `ablate` sets it
     logging.getLogger().handlers.clear()
     logging.getLogger().setLevel(logging.WARNING)
 

@@ -1,7 +1,10 @@
+from dcmn_plugin.commands.ablate import Ablate
+from dcmn_plugin.commands.audit import Audit
 from dcmn_plugin.commands.ensemble import Combine
 from dcmn_plugin.commands.evaluate import Evaluate
 from dcmn_plugin.commands.export import Export
 from dcmn_plugin.commands.init import Init
 from dcmn_plugin.commands.predict import Predict
+from dcmn_plugin.commands.serve import Serve
 
-__all__ = ["Combine", "Evaluate", "Export", "Init", "Predict"]
+__all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve"]

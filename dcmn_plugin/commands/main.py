@@ -11,7 +11,7 @@ from allennlp.common.util import install_sigterm_handler
 
 from dcmn_plugin.data import InputError
 
-PRINT_RESULTS_ONLY = ("ensemble", "evaluate", "export", "init", "predict")
+PRINT_RESULTS_ONLY = ("ablate", "audit", "ensemble", "evaluate", "export", "init", "predict", "serve")
 
 
 def run() -> None:

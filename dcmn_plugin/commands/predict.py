@@ -15,8 +15,7 @@ from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, re
 from dcmn_plugin.data.files import STANDARD_INPUT
 from dcmn_plugin.data.readers import passage_of
 from dcmn_plugin.predictors import MultipleChoicePredictor
-
-DEFAULT_BATCH_SIZE = 16
+from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
 
 
 @Subcommand.register("predict", exist_ok=True)

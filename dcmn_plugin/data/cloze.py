@@ -1,15 +1,12 @@
 """Cloze questions, whose options are the passage's entities, and their words."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from dcmn_plugin.data.entities import ENTITY, PLACEHOLDER, entities_of
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage, Question
-
-# Keeps the published corpora's words, which spaces divide, and also divides ordinary text.
-_WORD = re.compile(rf"{ENTITY.pattern}|{PLACEHOLDER}|n't|'?\w+(?:[-.,']\w+)*|--|\S")
+from dcmn_plugin.data.words import words_of
 
 
 def cloze_options(passage: str) -> tuple[str, ...]:
@@ -25,10 +22,6 @@ def check_cloze(passage: Passage) -> None:
             raise InputError(f"question {number}: {cause}", passage.source)
         if words_of(question.text).count(PLACEHOLDER) != 1:
             raise InputError(f"question {number} must hold {PLACEHOLDER} just once", passage.source)
-
-
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
 
 
 def is_entity(word: str) -> bool:

@@ -88,10 +88,10 @@ def _not_blank(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
 
 
 def read_json_text(path: str) -> str:
-    return _decode(read_bytes(path), path)
+    return decode_unicode(read_bytes(path), path)
 
 
-def _decode(content: bytes, path: str, first_line: int = 1) -> str:
+def decode_unicode(content: bytes, path: str, first_line: int = 1) -> str:
     """JSON is always Unicode. Guessing among code pages garbles mostly ASCII files, even valid UTF-8."""
     try:
         return content.decode(json.detect_encoding(content))
@@ -103,7 +103,9 @@ def _decode(content: bytes, path: str, first_line: int = 1) -> str:
 def streamed_lines(path: str) -> Iterator[tuple[int, str]]:
     """The lines of a Unicode file that are not blank. Standard input is passed on as it arrives."""
     if path == STANDARD_INPUT:
-        yield from _not_blank(_decode(line, path, number) for number, line in enumerate(sys.stdin.buffer, 1))
+        yield from _not_blank(
+            decode_unicode(line, path, number) for number, line in enumerate(sys.stdin.buffer, 1)
+        )
         return
     with _opened(path) as file:
         encoding = json.detect_encoding(file.peek(4)[:4])

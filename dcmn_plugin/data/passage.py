@@ -12,12 +12,16 @@ from dcmn_plugin.data.sentences import Span, split_sentences
 
 @dataclass(frozen=True)
 class Question:
-    """`answer` is the 0-based index of the key. `type` names a group that gets its own accuracy."""
+    """`answer` is the 0-based index of the key. `type` names a group that gets its own accuracy.
+
+    `category` is a user's own label for the audit.
+    """
 
     text: str
     options: tuple[str, ...]
     answer: int | None = None
     type: str | None = None
+    category: str | None = None
 
     def __post_init__(self) -> None:
         _check_text(self.text, "the question")
@@ -28,8 +32,8 @@ class Question:
         if self.answer is not None and not 0 <= self.answer < len(self.options):
             last = len(self.options) - 1
             raise InputError(f"answer {self.answer} is out of range: options count from 0 to {last}")
-        if self.type is not None:
-            _check_text(self.type, "the type")
+        _check_text(self.type or "", "the type")
+        _check_text(self.category or "", "the category")
 
     @property
     def is_cloze(self) -> bool:
@@ -70,6 +74,7 @@ class Passage:
         """The passage as a line for the `multiple_choice` reader."""
         questions = [
             {"question": q.text, "options": list(q.options), "answer": q.answer, "type": q.type}
+            | ({"category": q.category} if q.category else {})
             for q in self.questions
         ]
         names = {"entities": self.entity_names} if self.entity_names else {}

@@ -75,12 +75,12 @@ def answer_index(answer: Any, options: Sequence[str]) -> int | None:
 def text_indices(answer: str, options: Sequence[str]) -> list[int]:
     """The options with this text or, if there are none, with this text in another case or spacing."""
     exact = _exact_indices(answer, options)
-    return exact or [index for index, option in enumerate(options) if _loose(option) == _loose(answer)]
+    return exact or [index for index, option in enumerate(options) if loose(option) == loose(answer)]
 
 
 def _exact_indices(answer: str, options: Sequence[str]) -> list[int]:
     return [index for index, option in enumerate(options) if option.strip() == answer.strip()]
 
 
-def _loose(text: str) -> str:
+def loose(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -10,9 +10,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.cloze import Cloze, check_cloze
+from dcmn_plugin.data.words import content_words
 from dcmn_plugin.models.answering import AnsweringModel, Outputs, best_evidence, questions_of
 from dcmn_plugin.modules.cloze import EntityFeatures, LinearRanker, Ranker
-from dcmn_plugin.modules.cloze.features import content_words
 
 # A set of up to this many questions has its features worked out once, however many epochs run.
 REMEMBERED_QUESTIONS = 5000

@@ -14,6 +14,7 @@ from dcmn_plugin.modules.tokens import Tokens
 
 TEXTS = ("passage", "question", "option")
 PAIRS = tuple("_".join(pair) for pair in permutations(TEXTS, 2))
+DEFAULT_PAIRS = ("passage_question", "passage_option", "question_option")
 FUSIONS = ("projection", "difference_product")
 
 
@@ -48,7 +49,7 @@ class BidirectionalMatcher(Matcher):
         fusion: str = "projection",
     ) -> None:
         super().__init__(input_dim)
-        pairs = ["passage_question", "passage_option", "question_option"] if pairs is None else pairs
+        pairs = list(DEFAULT_PAIRS) if pairs is None else pairs
         if not pairs or len(set(pairs)) < len(pairs):
             raise ConfigurationError(f"pairs must name one or more different pairs, not {pairs}")
         for pair in pairs:

@@ -1,5 +1,6 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from allennlp.common import Tqdm
 from allennlp.common.util import JsonDict
 from allennlp.data import Instance
 from allennlp.predictors import Predictor
@@ -8,6 +9,7 @@ from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import parse_passage, to_instance
 from dcmn_plugin.predictors.batching import answer_in_order
 
+DEFAULT_BATCH_SIZE = 16
 BATCHES_AHEAD = 64
 
 
@@ -33,6 +35,11 @@ class MultipleChoicePredictor(Predictor):
             batch_size,
             look_ahead or BATCHES_AHEAD * batch_size,
         )
+
+    def answer_all(self, passages: Sequence[Passage], task: str = "answering") -> list[JsonDict]:
+        """An answer for each question, with a progress bar named `task`. Bad input is refused first."""
+        lines = self.predict_passages(list(map(self._checked, passages)), DEFAULT_BATCH_SIZE)
+        return [answer for line in Tqdm.tqdm(lines, task, len(passages)) for answer in line["answers"]]
 
     def predict_instance(self, instance: Instance) -> JsonDict:
         return self.predict_batch_instance([instance])[0]

@@ -48,11 +48,11 @@ class QuestionDataLoader(MultiProcessDataLoader):
 
     def iter_instances(self) -> Iterator[Instance]:
         for instance in super().iter_instances():
-            _require_answers(passage_of(instance))
+            require_answers(passage_of(instance))
             yield instance
 
 
-def _require_answers(passage: Passage) -> None:
+def require_answers(passage: Passage) -> None:
     for number, question in enumerate(passage.questions, 1):
         if question.answer is None:
             cause = f"question {number} has no answer; only `allennlp predict` takes such questions"
@@ -66,6 +66,6 @@ class _SingleQuestions(DatasetReader):
 
     def _read(self, file_path: Any) -> Iterator[Instance]:
         for passage in map(passage_of, self._reader.read(file_path)):
-            _require_answers(passage)
+            require_answers(passage)
             for question in passage.questions:
                 yield to_instance(replace(passage, questions=(question,)))

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from allennlp.common import Tqdm
 from allennlp.data import Instance, Vocabulary
 
-from dcmn_plugin.data.cloze import is_entity, words_of
+from dcmn_plugin.data.cloze import is_entity
 from dcmn_plugin.data.readers import passage_of
+from dcmn_plugin.data.words import words_of
 
 
 @Vocabulary.register("cloze_words", constructor="from_passages")

@@ -5,8 +5,9 @@ import pytest
 
 from benchmarks.generated_cloze import write_questions
 from dcmn_plugin.data import InputError
-from dcmn_plugin.data.cloze import Cloze, words_of
+from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.readers import CnnDailyMailReader, parse_passage
+from dcmn_plugin.data.words import words_of
 from tests.helpers import CLOZE
 
 FERRY = (CLOZE / "questions/ferry.question").read_text()

@@ -57,5 +57,10 @@ def _questions(record: Record, passage: str) -> tuple[Question, ...]:
 def _question(record: Record, passage: str, line_type: str | None = None) -> Question:
     is_cloze = record.get("options") is None and has_placeholder(record.get("question"))
     options = cloze_options(passage) if is_cloze else tuple(record.require_list("options"))
-    question = Question(record.require("question"), options, type=record.get("type") or line_type)
+    question = Question(
+        record.require("question"),
+        options,
+        type=record.get("type") or line_type,
+        category=record.get("category"),
+    )
     return replace(question, answer=answer_index(record.get("answer"), options))

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from dcmn_plugin.data.cloze import Cloze, is_entity
 from dcmn_plugin.data.entities import PLACEHOLDER
+from dcmn_plugin.data.words import content_words
 from dcmn_plugin.modules.cloze.parser import Arc, Parse, Parser
 
 # How many words match on the left and on the right.
@@ -68,12 +69,6 @@ class EntityFeatures(FromParams):
         chosen: list[Callable[[str], list[float]]] = [getattr(templates, name) for name in self.templates]
         rows = [[value for template in chosen for value in template(entity)] for entity in cloze.options]
         return torch.tensor(rows, dtype=torch.float32)
-
-
-def content_words(words: list[str]) -> set[str]:
-    from spacy.lang.en.stop_words import STOP_WORDS  # slow to import
-
-    return {word for word in words if any(map(str.isalnum, word))} - STOP_WORDS - {PLACEHOLDER}
 
 
 class _Templates:

@@ -1,0 +1,1 @@
+"""Examining question sets and models: labels, flags, statistics and ablations."""

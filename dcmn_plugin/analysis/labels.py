@@ -1,0 +1,38 @@
+"""A user's own categories and types, which override the automatic ones."""
+
+from collections import Counter
+
+from dcmn_plugin.data import InputError, Passage, located
+from dcmn_plugin.data.files import parse_json, streamed_lines
+from dcmn_plugin.data.records import Record
+
+KINDS = ("category", "type")
+
+
+def question_key(passage: Passage, number: int) -> tuple[str, int]:
+    return str(passage.source if passage.id is None else passage.id), number
+
+
+def read_labels(path: str, passages: list[Passage]) -> dict[tuple[str, int], dict[str, str]]:
+    """The lines have the form of questions.jsonl, and each must name just one of the questions."""
+    known = Counter(
+        question_key(each, number + 1) for each in passages for number in range(len(each.questions))
+    )
+    labels = {}
+    for number, line in streamed_lines(path):
+        fields = parse_json(line, path, number)
+        with located(f"{path}:{number}"):
+            record = Record(fields)
+            name = record.get("source") if record.get("id") is None else record.get("id")
+            place = record.get("question_number") or 1
+            if type(place) is not int:
+                raise InputError(f'"question_number" must be a whole number, not {place!r:.40}')
+            if (count := known[str(name), place]) != 1:
+                raise InputError(
+                    f"the data has {count} questions with id {name!r} and question_number {place}"
+                )
+            own = {kind: record.get(kind) for kind in KINDS if record.get(kind)}
+            if not all(isinstance(label, str) for label in own.values()):
+                raise InputError("a label must be text in quotes")
+            labels[str(name), place] = own
+    return labels

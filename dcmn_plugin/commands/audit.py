@@ -1,0 +1,104 @@
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+
+from allennlp.commands import Subcommand
+from allennlp.common import Params
+from allennlp.data import DatasetReader
+
+from dcmn_plugin.analysis import audit as analysis
+from dcmn_plugin.analysis.flags import FLAGS
+from dcmn_plugin.analysis.labels import KINDS, read_labels
+from dcmn_plugin.analysis.statistics import describe, key_spread
+from dcmn_plugin.commands.arguments import (
+    add_model_arguments,
+    add_reader_flag,
+    load_predictor,
+    reader_settings,
+)
+from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.data.readers import passage_of
+from dcmn_plugin.web.pages import render
+
+# The report shows each question with its whole passage, and a browser must hold it.
+LARGEST_REPORT_MB = 200
+
+
+@Subcommand.register("audit")
+class Audit(Subcommand):
+    def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
+        summary = "Examine a question set: statistics, categories, likely faults and each answer's evidence."
+        example = (
+            "Example: allennlp audit runs/quickstart/model.tar.gz fixtures/sample/validation.jsonl -s audit"
+        )
+        subparser = parser.add_parser(self.name, description=summary, help=summary, epilog=example)
+        add_model_arguments(subparser)
+        subparser.add_argument("input_file", help="the questions: a file, a folder or a pattern")
+        subparser.add_argument(
+            "-s", "--serialization-dir", type=Path, required=True, help="for report.html and questions.jsonl"
+        )
+        add_reader_flag(subparser)
+        subparser.add_argument("--compare", metavar="MODEL", help="a second model, to set beside the first")
+        subparser.add_argument(
+            "--labels", metavar="FILE", help="your own labels, as lines like questions.jsonl's"
+        )
+        subparser.set_defaults(func=audit)
+        return subparser
+
+
+def audit(args: argparse.Namespace) -> None:
+    names = [args.archive_file, *([args.compare] if args.compare else [])]
+    predictors = [load_predictor(name, args.cuda_device) for name in names]
+    reader = predictors[0]._dataset_reader
+    if args.reader:
+        reader = DatasetReader.from_params(Params(reader_settings(args.reader)))
+    passages = _read(reader, args.input_file)
+    labels = read_labels(args.labels, passages) if args.labels else {}
+    folder = args.serialization_dir
+    for name in filter(None, (args.input_file, args.labels)):
+        if Path(name).resolve() == (folder / "questions.jsonl").resolve():
+            raise InputError(
+                "the audit would overwrite this file; move it, or give another folder to -s", name
+            )
+    folder.mkdir(parents=True, exist_ok=True)
+
+    models = [predictor.answer_all for predictor in predictors]
+    findings = list(analysis.audit(passages, models, labels))
+    (folder / "questions.jsonl").write_text("".join(json.dumps(each.to_json()) + "\n" for each in findings))
+    (folder / "report.html").write_text(_report(passages, findings, names, args.input_file), encoding="utf-8")
+    flagged = sum(bool(finding.flags) for finding in findings)
+    print(f"{flagged} of {len(findings)} questions are flagged. Open {folder / 'report.html'}")
+
+
+def _read(reader: DatasetReader, path: str) -> list[Passage]:
+    passages, size = [], 0
+    for passage in map(passage_of, reader.read(path)):
+        passages.append(passage)
+        size += sum(len(passage.text) + 200 * len(question.options) for question in passage.questions)
+        if size > LARGEST_REPORT_MB * 2**20:
+            raise InputError(
+                f"the report would pass {LARGEST_REPORT_MB} MB here; audit the set in parts", passage.source
+            )
+    if not size:
+        raise InputError("there are no questions to audit", path)
+    return passages
+
+
+def _report(passages: list[Passage], findings: list[analysis.Finding], models: list[str], data: str) -> str:
+    flag_counts = Counter(flag for finding in findings for flag in finding.flags)
+    accuracy = {kind: analysis.accuracies_by(kind, findings) for kind in KINDS}
+    labels = [label for groups in accuracy.values() for label, group in groups.items() if group["questions"]]
+    return render(
+        "audit",
+        data=data,
+        models=models,
+        findings=findings,
+        calibration=analysis.calibration_errors(findings),
+        flags=FLAGS,
+        flag_counts=flag_counts,
+        accuracy={"set": {"all": analysis.accuracies(findings)}, **accuracy},
+        statistics=describe(passages),
+        keys=key_spread(passages),
+        tags=[*flag_counts, *labels],
+    )

@@ -1,0 +1,80 @@
+import pytest
+
+from dcmn_plugin.analysis.categories import Categoriser
+from dcmn_plugin.analysis.flags import Flagger, wrong_key_score
+from dcmn_plugin.analysis.question_types import question_type
+from dcmn_plugin.analysis.statistics import calibration_error, describe, key_spread
+from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.data.readers import parse_passage
+
+STORY = "Ida keeps her bees behind the mill. Her brother Tom bakes bread. The loaves are sold in Leeds."
+NEWS = "@entity1 opened a new bridge on monday . @entity2 smiled . crowds cheered @entity3 ."
+NAMES = {"@entity1": "Ann Reed", "@entity2": "Reed", "@entity3": "Rovers"}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "category"),
+    [
+        ("Ida keeps her bees _ .", "behind the mill", "exact_match"),
+        ("Where are the loaves sold?", "In Leeds", "exact_match"),
+        ("Where does Ida keep insects?", "Near a mill", "paraphrase"),
+        ("What does the tall, quiet Tom enjoy?", "Baking", "partial_clue"),
+        ("Where is Tom's bread sold?", "Leeds", "multiple_sentences"),
+        ("How does Ida feel?", "Proud", "ambiguous_or_hard"),
+    ],
+)
+def test_categories(question, answer, category):
+    assert Categoriser(Passage(STORY, ()))(Question(question, (answer, "No")), 0) == category
+
+
+@pytest.mark.parametrize(
+    ("question", "key", "category"),
+    [
+        ("@placeholder opened a new road", 0, "exact_match"),
+        ("the bridge was opened by @placeholder", 0, "paraphrase"),
+        ("the bridge was opened by @placeholder", 1, "coreference_error"),
+        ("happy fans and crowds greet @placeholder", 2, "partial_clue"),
+        ("@placeholder won the league", 2, "ambiguous_or_hard"),
+    ],
+)
+def test_cloze_categories(question, key, category):
+    passage = parse_passage({"passage": NEWS, "question": question, "entities": NAMES})
+    assert Categoriser(passage)(passage.questions[0], key) == category
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Who bakes the bread?", "detail"),
+        ("We can infer that Ida _ .", "inference"),
+        ("", "inference"),
+        ("What would be the best TITLE?", "main_idea"),
+        ("What is the writer\u2019s view of bees?", "attitude"),
+        ('The word "loaves" probably means _ .', "vocabulary"),
+    ],
+)
+def test_question_types(question, expected):
+    assert question_type(question) == expected
+
+
+def test_flags():
+    flag, passage = Flagger(), Passage(STORY, ())
+    fair = Question("Who bakes?", ("Tom", "Ida"), 0)
+    assert flag(passage, fair, [0.9, 0.1], [0.5, 0.5]) == []
+    assert flag(passage, Question("who  bakes?", ("Ida", "Tom"), 0), [0.1, 0.9], None) == [
+        "wrong_key",
+        "repeated_question",
+    ]
+    assert flag(Passage("Another.", ()), fair, [0.9, 0.1], [0.9, 0.1]) == ["answerable_without_passage"]
+    doubled = Question("What?", ("Rye bread", "Jam", "rye bread"), 2)
+    assert flag(passage, doubled, [0.45, 0.1, 0.45], None) == ["duplicate_options", "longest_option_is_key"]
+    assert wrong_key_score(doubled, [0.45, 0.1, 0.45]) == pytest.approx(0.1)
+    assert wrong_key_score(Question("", ("a", "b")), [0.5, 0.5]) is None
+
+
+def test_statistics_count_a_repeated_passage_once():
+    passages = [Passage("One two. Three.", (Question("Why", ("a", "b", "c"), key),)) for key in (2, 2, 0)]
+    figures = describe(passages)
+    assert (figures["passages"], figures["questions"], figures["sentences in a passage, mean"]) == (1, 3, 2)
+    assert key_spread(passages) == {0: 1, 1: 0, 2: 2}
+    assert calibration_error([1.0, 0.92, 0.5, 0.5], [True, False, True, False]) == pytest.approx(0.92 / 4)
