@@ -60,7 +60,7 @@ class AnsweringModel(Model):
         """
         Returns what `score` does and, for the batch's questions in order:
         logits: (questions, options), at the lowest value for padded options
-        truncated: a flag for each question
+        asked, truncated: each question, and a flag for it
         loss, questions: the mean loss over the questions that have answers and their count, if any do
         """
         for passage in passages:
@@ -74,7 +74,7 @@ class AnsweringModel(Model):
     def score_questions(self, passages: list[Passage]) -> Outputs:
         """`score`, with padding hidden. Equal options take one logit, so rounding cannot tell them apart."""
         questions = [question for _, question in questions_of(passages)]
-        outputs: Outputs = {"truncated": [False] * len(questions)} | self.score(passages)
+        outputs: Outputs = {"asked": questions, "truncated": [False] * len(questions)} | self.score(passages)
         first_equal = [list(map(question.options.index, question.options)) for question in questions]
         columns = pad(first_equal, outputs["logits"].device, -1)
         return outputs | {
@@ -132,16 +132,10 @@ def questions_of(passages: Iterable[Passage]) -> Asked:
     return [(passage, question) for passage in passages for question in passage.questions]
 
 
-def evidence(passage: Passage, scored_sentences: Iterable[tuple[int, float]]) -> list[Outputs]:
-    """Numbers that name no sentence are skipped."""
-    spans = [
-        (*passage.sentences[at], score) for at, score in scored_sentences if 0 <= at < len(passage.sentences)
-    ]
+def evidence(passage: Passage, scores: dict[int, float], most: int | None = None) -> list[Outputs]:
+    """The sentences that `scores` numbers, best first."""
+    spans = {at: passage.sentences[at] for at in sorted(scores, key=scores.__getitem__, reverse=True)[:most]}
     return [
-        {"start": start, "end": end, "text": passage.text[start:end], "score": score}
-        for start, end, score in spans
+        {"start": start, "end": end, "text": passage.text[start:end], "score": scores[at]}
+        for at, (start, end) in spans.items()
     ]
-
-
-def best_evidence(passage: Passage, scores: dict[int, float]) -> list[Outputs]:
-    return evidence(passage, sorted(scores.items(), key=lambda pair: -pair[1])[:EVIDENCE_SENTENCES])

@@ -10,7 +10,7 @@ from torch import Tensor
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.cloze import Cloze, check_cloze, is_entity
 from dcmn_plugin.data.entities import entities_of
-from dcmn_plugin.models.answering import AnsweringModel, Outputs, best_evidence, questions_of
+from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence, questions_of
 from dcmn_plugin.modules.cloze import BiGru
 from dcmn_plugin.modules.row_batches import pad
 from dcmn_plugin.modules.tokens import hide
@@ -110,6 +110,5 @@ class AttentiveReader(AnsweringModel):
         """A sentence's score is its share of the attention."""
         lengths = outputs["sentence_lengths"][number]
         by_sentence = outputs["attention"][number, : sum(lengths)].split(lengths)
-        return {
-            "evidence": best_evidence(passage, {at: float(each.sum()) for at, each in enumerate(by_sentence)})
-        }
+        shares = {at: float(each.sum()) for at, each in enumerate(by_sentence)}
+        return {"evidence": evidence(passage, shares, EVIDENCE_SENTENCES)}

@@ -95,7 +95,7 @@ class Dcmn(MultipleChoiceModel):
         encoded = self.embedder.embed_excerpts(excerpts)
         kept = encoded.passage.with_vectors(encoded.passage.vectors + selection.straight_through)
         selection = replace(selection, passage=kept)
-        return replace(encoded, truncated=whole.truncated), self._logits(encoded, selection), selection
+        return whole, self._logits(encoded, selection), selection
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:
         selection = None if self.sentence_selector is None else self.sentence_selector(encoded)

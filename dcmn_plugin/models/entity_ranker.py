@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.cloze import Cloze, check_cloze
 from dcmn_plugin.data.words import content_words
-from dcmn_plugin.models.answering import AnsweringModel, Outputs, best_evidence, questions_of
+from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence, questions_of
 from dcmn_plugin.modules.cloze import EntityFeatures, LinearRanker, Ranker
 
 # A set of up to this many questions has its features worked out once, however many epochs run.
@@ -48,7 +48,7 @@ class EntityRanker(AnsweringModel):
                 self.ranker.observe(of_question, question.answer)
         scores = self.ranker(torch.cat(features).to(next(self.parameters()).device))
         logits = pad_sequence(list(scores.split(list(map(len, features)))), batch_first=True)
-        return {"logits": logits, "features": features, "asked": [question for _, question in asked]}
+        return {"logits": logits, "features": features}
 
     def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:
         """The evidence is the entity's sentences, scored by their share of the question's content words."""
@@ -60,7 +60,7 @@ class EntityRanker(AnsweringModel):
             if cloze.options[option] in words
         }
         deciding = self._deciding_features(outputs["features"][number], outputs["logits"][number], option)
-        return {"evidence": best_evidence(passage, shares), "features": deciding}
+        return {"evidence": evidence(passage, shares, EVIDENCE_SENTENCES), "features": deciding}
 
     def _deciding_features(self, features: Tensor, logits: Tensor, option: int) -> list[Outputs]:
         """Their contributions add up to the option's lead over its nearest rival."""

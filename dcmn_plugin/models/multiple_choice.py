@@ -1,6 +1,7 @@
 """What the models over a pretrained encoder share."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,10 @@ from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Out
 from dcmn_plugin.models.start_from import copy_weights, read_weights
 from dcmn_plugin.modules import CosineSelector, Embedder, EncodedQuestions, Selection
 from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
+from dcmn_plugin.modules.evidence import WordScorer, vector_scores
+
+# A passage's questions are explained one after another.
+_word_scorer = lru_cache(1)(WordScorer)
 
 
 class MultipleChoiceModel(AnsweringModel):
@@ -37,19 +42,27 @@ class MultipleChoiceModel(AnsweringModel):
         self.embedder.check(passage)
 
     def score(self, passages: list[Passage]) -> Outputs:
-        """Except in training, also `sentences` and `sentence_scores`, as in `Selection`."""
+        """Except in training, also `sentences` as in `Selection`, and their `sentence_scores`."""
         encoded, logits, selection = self.read(passages)
         outputs = {"logits": logits, "truncated": encoded.truncated}
         if not self.training:
             selection = selection or self._evidence_finder(encoded)
-            outputs.update(sentences=selection.sentences, sentence_scores=selection.scores)
+            outputs.update(
+                sentences=selection.sentences, sentence_scores=vector_scores(encoded, selection.sentences)
+            )
         return outputs
 
     def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:
         sentences, scores = (
             outputs[key][number, option].tolist() for key in ("sentences", "sentence_scores")
         )
-        return {"evidence": evidence(passage, zip(sentences, scores, strict=True))}
+        question, word_score = outputs["asked"][number], _word_scorer(passage.text)
+        scored = {
+            sentence: score + word_score(sentence, f"{question.text} {question.options[option]}")
+            for sentence, score in zip(sentences, scores, strict=True)
+            if 0 <= sentence < len(passage.sentences)
+        }
+        return {"evidence": evidence(passage, scored)}
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> Self:

@@ -97,14 +97,19 @@ class CosineSelector(SentenceSelector):
 
 
 def cosine_scores(encoded: EncodedQuestions) -> Tensor:
+    return torch.add(*closeness(encoded, encoded.options, encoded.question))
+
+
+def closeness(encoded: EncodedQuestions, *texts: Tokens) -> list[Tensor]:
+    """(questions, options or 1, sentences) for each text: one term of eq. 2."""
     passage = _unit(encoded.passage.vectors)
 
-    def closeness(text: Tokens) -> Tensor:
+    def term(text: Tokens) -> Tensor:
         # einsum, unlike matmul, does not copy a shared passage for each option.
         cosines = torch.einsum("qoph,qoth->qopt", passage, _unit(text.vectors))
         return text.with_vectors(sentence_max(cosines, encoded).mT).mean()
 
-    return closeness(encoded.options) + closeness(encoded.question)
+    return list(map(term, texts))
 
 
 def _unit(vectors: Tensor) -> Tensor:

@@ -98,3 +98,10 @@ def test_the_papers_interaction_refuses_another_number_of_options(encoders):
     assert len(answers(model, fixture_passages()[:1])) == 1
     with pytest.raises(InputError, match=r"jsonl:2: .*exactly 3 options, not 5"):
         answers(model, fixture_passages())
+
+
+def test_of_two_sentences_the_evidence_puts_the_answers_before_the_questions(encoders):
+    model = build_model(encoders["bert"], "separate")
+    model.embedder.encoder.transformer.embeddings.position_embeddings.weight.data.zero_()
+    passage = Passage("The cat sat.\nThe red pen.", (Question("cat", ("red", "red")),))
+    assert [each["start"] for each in answers(model, [passage])[0]["evidence"]] == [13, 0]

@@ -1,0 +1,77 @@
+"""ExpMRC's evidence F1 for the first evidence sentence, beside word overlap, on RACE+ dev."""
+
+import argparse
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.ours import Answerer
+from dcmn_plugin.analysis.statistics import mean_and_margin
+from dcmn_plugin.data.sentences import split_sentences
+from dcmn_plugin.data.words import stems, words_of
+
+# A passage counts as seen if RACE train has this share of its runs of eight words.
+SEEN_SHARE = 0.6
+
+
+def tokens(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text.lower()) if word not in ("a", "an", "the")]
+
+
+def f1(found: str, marked: str) -> float:
+    ours, theirs = Counter(tokens(found)), Counter(tokens(marked))
+    return 2 * (ours & theirs).total() / max(1, ours.total() + theirs.total())
+
+
+def runs_of_words(text: str) -> set[tuple[str, ...]]:
+    words = tokens(text)
+    return {tuple(words[start : start + 8]) for start in range(len(words) - 7)}
+
+
+def most_overlap(passage: str, text: str) -> str:
+    wanted = stems(words_of(text))
+    sentences = (passage[start:end] for start, end in split_sentences(passage))
+    return max(sentences, key=lambda sentence: len(wanted & stems(words_of(sentence))))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default="runs/cpu/race/model.tar.gz")
+    parser.add_argument("--expmrc", type=Path, default=Path("data/ExpMRC/race/expmrc-race-dev.json"))
+    parser.add_argument("--train", type=Path, default=Path("data/RACE/train"))
+    args = parser.parse_args()
+    records = json.loads(args.expmrc.read_text())["data"]
+    runs = {record["article"]: runs_of_words(record["article"]) for record in records}
+    unmet = set().union(*runs.values())
+    for path in args.train.rglob("*.txt"):
+        unmet -= runs_of_words(json.loads(path.read_text())["article"])
+    unseen = {text for text, own in runs.items() if len(own - unmet) < SEEN_SHARE * len(own)}
+
+    lines = [
+        {"passage": record["article"], "question": question, "options": options, "marked": marked}
+        for record in records
+        for question, options, marked in zip(
+            record["questions"], record["options"], record["evidences"], strict=True
+        )
+    ]
+    scores = []
+    for line, answer in zip(lines, Answerer(args.model).answers(lines), strict=True):
+        found = (
+            answer["evidence"][0]["text"],
+            most_overlap(line["passage"], f"{line['question']} {answer['answer']}"),
+        )
+        scores.append([100 * max(f1(text, marked) for marked in line["marked"]) for text in found])
+    print("| Passages | Questions | Ours | Word overlap | Difference |\n|---|---|---|---|---|")
+    for name, texts in {"all": runs.keys(), "unseen": unseen}.items():
+        ours, overlap = zip(
+            *(pair for pair, line in zip(scores, lines, strict=True) if line["passage"] in texts), strict=True
+        )
+        gain, margin = mean_and_margin([own - other for own, other in zip(ours, overlap, strict=True)])
+        figures = f"{fmean(ours):.1f} | {fmean(overlap):.1f} | {gain:+.1f} ± {margin:.1f}"
+        print(f"| {name} {len(texts)} | {len(ours)} | {figures} |")
+
+
+if __name__ == "__main__":
+    main()
