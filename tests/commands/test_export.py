@@ -2,14 +2,13 @@ import json
 import logging
 import shutil
 
-import onnx
 import pytest
 import torch
 from allennlp.commands.train import train_model_from_file
 from torch.testing import assert_close
 
 from dcmn_plugin.data.layouts import rows_of
-from dcmn_plugin.modules.encoders import export_encoder, load_encoder
+from dcmn_plugin.modules.encoders import Arrangement, export_encoder, load_encoder
 from dcmn_plugin.modules.row_batches import arrangement, pad
 from tests.helpers import QUESTIONS, SHARED_PROMPT, TINY_CONFIG, build_model, fixture_passages
 from tests.tiny_encoders import RECIPES
@@ -35,11 +34,26 @@ def test_the_graph_matches_torch_on_padded_rows_with_blocks(encoders, family, tm
         assert_close(load_encoder(str(tmp_path))(*inputs), embedder.encoder(*inputs), atol=1e-4, rtol=0)
 
 
-def test_t5s_feed_forward_outputs_stay_in_float(encoders, tmp_path):
-    export_encoder(load_encoder(encoders["t5"]), tmp_path, int8=True)
-    nodes = onnx.load(tmp_path / "model.onnx").graph.node
-    quantised = {node.name.split("/")[-2] for node in nodes if node.op_type == "MatMulInteger"}
-    assert quantised == {"q", "k", "v", "o", "wi_0", "wi_1"}
+@torch.no_grad()
+def test_one_tokens_outliers_do_not_spoil_t5s_other_tokens_in_int8(encoders, tmp_path, monkeypatch):
+    encoder = load_encoder(encoders["t5"]).eval()
+    feed_forward = encoder.layers[0].layer[1]
+    # Only the first token has this feature, and it makes that token's hidden units huge.
+    words = torch.randn(1, 8, encoder.config.hidden_size, generator=torch.Generator().manual_seed(0)) * 100
+    words[0, :, 0], words[0, 0, 0] = 0, 500
+    for inner in feed_forward.DenseReluDense.wi_0, feed_forward.DenseReluDense.wi_1:
+        inner.weight[0], inner.weight[0, 0] = 0, 20
+    feed_forward.DenseReluDense.wo.weight.mul_(100)
+    alone = Arrangement(torch.arange(8)[None], torch.zeros(1, 8).long(), torch.eye(8).bool()[None])
+
+    def error(folder):
+        folder.mkdir()
+        export_encoder(encoder, folder, int8=True)
+        return (load_encoder(str(folder))(words, alone) - encoder(words, alone))[0, 1:].abs().mean()
+
+    scaled = error(tmp_path / "scaled")
+    monkeypatch.setattr(encoder, "inputs_with_outliers", ())
+    assert scaled < error(tmp_path / "plain") / 3
 
 
 def test_an_export_serves_as_a_model_from_any_folder(allennlp, archive, tmp_path):

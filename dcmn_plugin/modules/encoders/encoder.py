@@ -42,8 +42,8 @@ class Encoder(Module):
 
     auto_class: ClassVar[Any] = AutoModel
     build_options: ClassVar[dict[str, Any]] = {}
-    # The modules that an int8 export leaves as they are.
-    float_weights: ClassVar[tuple[str, ...]] = ()
+    # Linear layers, with no bias, whose input an int8 export must scale token by token.
+    inputs_with_outliers: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, config: PreTrainedConfig, model_name: str | None) -> None:
         super().__init__()

@@ -4,7 +4,8 @@ import copy
 import hashlib
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import pairwise
 from pathlib import Path
 
@@ -53,12 +54,32 @@ def _write_graph(layers: _Layers, path: Path, int8: bool) -> None:
 
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         traced = Path(scratch, path.name)
-        _trace(layers, traced)
+        with _scaled_by_token(layers.encoder) if int8 else nullcontext():
+            _trace(layers, traced)
         if int8:
-            _quantise(traced, path, layers.encoder.float_weights)
+            _quantise(traced, path)
         else:
             # Weights go beside the graph, because one ONNX file holds at most 2 GB.
             onnx.save(onnx.load(traced), path, save_as_external_data=True, location=f"{path.name}.data")
+
+
+@contextmanager
+def _scaled_by_token(encoder: Encoder) -> Iterator[None]:
+    """ONNX Runtime gives all of an input one scale, so one token's outliers would round the rest to zero."""
+    scales: list[Tensor] = []
+
+    def shrink(module: Module, inputs: tuple[Tensor]) -> Tensor:
+        scales.append(inputs[0].abs().amax(dim=-1, keepdim=True) + 1e-9)
+        return inputs[0] / scales[-1]
+
+    with ExitStack() as hooks:
+        for name, module in encoder.named_modules():
+            if name.rpartition(".")[2] in encoder.inputs_with_outliers:
+                hooks.enter_context(module.register_forward_pre_hook(shrink))
+                hooks.enter_context(
+                    module.register_forward_hook(lambda _, inputs, output: output * scales.pop())
+                )
+        yield
 
 
 def _trace(layers: _Layers, path: Path) -> None:
@@ -79,20 +100,17 @@ def _trace(layers: _Layers, path: Path) -> None:
             output_names=["vectors"],
             dynamic_axes=axes,
             opset_version=20,
-            dynamo=False,  # tracing takes seconds, and keeps the module names that `_quantise` goes by
+            dynamo=False,  # tracing takes seconds
         )
 
 
-def _quantise(source: Path, target: Path, float_weights: Sequence[str]) -> None:
-    import onnx
+def _quantise(source: Path, target: Path) -> None:
     from onnxruntime.quantization import quantize_dynamic
 
-    nodes = [node.name for node in onnx.load(source, load_external_data=False).graph.node]
     quantize_dynamic(
         source,
         target,
         op_types_to_quantize=["MatMul"],
-        nodes_to_exclude=[node for node in nodes if any(f"/{name}/" in node for name in float_weights)],
         per_channel=True,
         # Processors without VNNI add products in 16 bits, which weights of the full 8 can overflow.
         reduce_range=True,

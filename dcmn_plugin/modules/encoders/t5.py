@@ -12,8 +12,7 @@ class T5Encoder(Encoder):
 
     auto_class = AutoModelForTextEncoding
     window = RELATIVE_WINDOW
-    # Their inputs have outliers so large that rounding them costs about ten points.
-    float_weights = ("wo",)
+    inputs_with_outliers = ("wo",)
 
     def __init__(self, config: PreTrainedConfig, model_name: str | None) -> None:
         if config.dense_act_fn == "gelu_new":
