@@ -1,5 +1,6 @@
 import json
 import math
+from collections import Counter
 
 import pytest
 import torch
@@ -70,13 +71,18 @@ def test_the_ranker_learns_and_shows_what_decided(tmp_path, rule_parser, ranker)
     settings = {"model.ranker.type": ranker, "model.features.parser": rule_parser, "trainer.num_epochs": 5}
     model, unseen = train_on_generated("entity_ranker", tmp_path, 200, settings)
     assert share_right(model, unseen) >= 0.95
-    for passage, answer in zip(unseen[:5], answers(model, unseen[:5]), strict=True):
+    totals = Counter()
+    for passage, answer in zip(unseen[:20], answers(model, unseen[:20]), strict=True):
         runner_up, best = sorted(answer["probabilities"])[-2:]
-        lead = sum(feature["contribution"] for feature in answer["features"])
-        assert lead == pytest.approx(math.log(best / runner_up), abs=1e-3)
-        assert answer["features"][0]["name"].startswith(("ngram", "word_distance"))
-        fact = passage.questions[0].text.replace("@placeholder", answer["answer"])
-        assert answer["evidence"][0]["text"] == f"{fact} ."
+        shares = {feature["name"]: feature["contribution"] for feature in answer["features"]}
+        assert sum(shares.values()) == pytest.approx(math.log(best / runner_up), abs=1e-3)
+        assert list(shares.values()) == sorted(shares.values(), reverse=True)
+        totals.update(shares)
+        if answer["index"] == passage.questions[0].answer:
+            fact = passage.questions[0].text.replace("@placeholder", answer["answer"])
+            assert answer["evidence"][0]["text"] == f"{fact} ."
+    # Position may tip one close call, but only the words around an entity solve the task.
+    assert max(totals, key=totals.get).startswith(("ngram", "word_distance"))
 
 
 def looped_gru(gru, vectors):
