@@ -58,12 +58,14 @@ class RowEncoder:
 
     def __call__(self, rows: list[Row], marks: ByRow) -> ByRow:
         """(tokens, hidden) for each row. `marks` are added to the word embeddings of the rows they name."""
-        vectors = self._recall_or_encode(rows, marks) if self._frozen_layers else self._words(rows, marks)
+        # Stored vectors must not depend on the trainer's `use_amp`.
+        with torch.autocast(self._device.type, enabled=False):
+            vectors = self._recall_or_encode(rows, marks) if self._frozen_layers else self._words(rows, marks)
         if not self._trained:
             return vectors
         # Validation and prediction stay in full precision, where the batch cannot move a probability.
         # Casts are not cached, or one made in a pass without gradients could serve a pass with them.
-        in_bf16 = self._bf16 and self._training
+        in_bf16 = self._training and (self._bf16 or torch.is_autocast_enabled(self._device.type))
         with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bf16, cache_enabled=False):
             return self._encode(vectors, start=self._frozen_layers)
 
@@ -116,7 +118,7 @@ class RowEncoder:
                 by_row[row] = vectors if self._trained else vectors.half()
                 if store:
                     store.put(row, marks.get(row), by_row[row])
-        return {row: vectors.to(self._device) for row, vectors in by_row.items()}
+        return {row: vectors.to(self._device).float() for row, vectors in by_row.items()}
 
     def _open_store(self, folder: str | os.PathLike) -> VectorStore:
         trained = set(self._trained.parameters())

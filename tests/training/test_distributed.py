@@ -21,6 +21,8 @@ def test_two_workers_with_uneven_shares_see_every_question_once(tmp_path, monkey
         "validation_data_path": str(data),
         "validation_data_loader.batch_size": 2,
         "model.embedder.train_top_layers": 1,
+        "trainer.checkpointer.save_every_num_seconds": 0.05,
+        "trainer.checkpointer.save_every_num_batches": 2,
     }
     # Forked workers need not import everything again.
     monkeypatch.setattr("torch.multiprocessing.spawn", partial(start_processes, start_method="fork"))

@@ -92,13 +92,21 @@ class LambdaMartRanker(Ranker):
         )
         self._booster = lightgbm.train(self._settings, data, self._trees)
 
-    def get_extra_state(self) -> Tensor:
-        """The trees go among the weights, as the bytes of LightGBM's text format."""
+    def get_extra_state(self) -> Tensor | list[tuple[Tensor, int]]:
+        """The trees go among the weights, as the bytes of LightGBM's text format.
+
+        Until they are grown, a checkpoint holds the questions seen so far.
+        """
+        if self._seen:
+            return list(self._seen)
         text = "" if self._booster is None else self._booster.model_to_string()
         return torch.tensor(bytearray(text.encode()), dtype=torch.uint8)
 
-    def set_extra_state(self, state: Tensor) -> None:
+    def set_extra_state(self, state: Tensor | list[tuple[Tensor, int]]) -> None:
         import lightgbm
 
+        if isinstance(state, list):
+            self._seen, self._booster = state, None
+            return
         text = state.numpy(force=True).tobytes().decode()
         self._booster = lightgbm.Booster(model_str=text) if text else None

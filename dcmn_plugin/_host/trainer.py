@@ -1,0 +1,103 @@
+"""AllenNLP's trainer, such that a recovered run ends as an unbroken one would."""
+
+import inspect
+import os
+import random
+from typing import Any
+
+import numpy
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.training import GradientDescentTrainer, Trainer
+from allennlp.training.trainer import TrainerCheckpoint
+
+from dcmn_plugin._host.checkpointer import save_whole
+
+
+@Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
+class RecoverableTrainer(GradientDescentTrainer):
+    """`use_amp` means bfloat16 here. That needs no loss scaling, and also runs on a CPU."""
+
+    _num_epochs: int
+    _best_model_filename: str | None
+
+    def __init__(self, *args: Any, use_amp: bool = False, **kwargs: Any) -> None:
+        # AllenNLP's trainer accepts any key, and ignores those that it does not know.
+        for key in kwargs.keys() - inspect.signature(GradientDescentTrainer.__init__).parameters.keys():
+            raise ConfigurationError(f"unknown key trainer.{key}")
+        super().__init__(*args, **kwargs)
+        self._bf16 = use_amp
+        self._shuffling_at_epoch_start = _shuffling_state()
+        self._recovered_randomness: dict[str, Any] | None = None
+
+    def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
+        in_bf16 = self._bf16 and for_training
+        with torch.autocast(self.cuda_device.type, torch.bfloat16, enabled=in_bf16, cache_enabled=False):
+            return super().batch_outputs(batch, for_training)
+
+    def get_checkpoint_state(self) -> TrainerCheckpoint | None:
+        # Recovery deals the epoch's batches again and skips those done, so it needs the shuffling as it was.
+        own = {
+            **(self._shuffling_at_epoch_start if self._batches_in_epoch_completed else _shuffling_state()),
+            "torch": torch.get_rng_state(),
+            "cuda": torch.cuda.get_rng_state(self.cuda_device) if self.cuda_device.type == "cuda" else None,
+        }
+        of_workers = [own] * self._world_size
+        if self._distributed:
+            torch.distributed.all_gather_object(of_workers, own)
+        state = super().get_checkpoint_state()
+        if state is not None:
+            state.trainer_state["randomness"] = of_workers
+        return state
+
+    def _maybe_restore_checkpoint(self) -> None:
+        super()._maybe_restore_checkpoint()
+        latest = self._checkpointer and self._checkpointer.find_latest_checkpoint()
+        if not latest:
+            return
+        if of_workers := torch.load(latest[1], map_location="cpu", mmap=True).get("randomness"):
+            self._recovered_randomness = of_workers[self._rank]
+        if self._metric_tracker.should_stop_early():
+            self._num_epochs = self._start_after_epochs_completed
+        if self._start_after_epochs_completed and not self._checkpointer.state_is_sharded:
+            self._restore_best_weights()
+
+    def _restore_best_weights(self) -> None:
+        """AllenNLP writes best.th after the checkpoint, and the run may have died between the two."""
+        self._best_model_filename = os.path.join(self._serialization_dir, "best.th")
+        is_best = self._metric_tracker.is_best_so_far() and not self._start_after_batches_in_epoch_completed
+        if not (is_best and self._primary):
+            return
+        if self._moving_average is not None:
+            self._moving_average.assign_average_value()
+        self._save_model_state(self._best_model_filename)
+        if self._moving_average is not None:
+            self._moving_average.restore()
+
+    def _train_epoch(self, epoch: int) -> dict[str, float]:
+        is_resumed = epoch == self._start_after_epochs_completed
+        if is_resumed and self._recovered_randomness:
+            _restore(self._recovered_randomness, self.cuda_device)
+        self._shuffling_at_epoch_start = _shuffling_state()
+        metrics = super()._train_epoch(epoch)
+        if is_resumed and "loss" not in metrics:
+            # No batch was left, so AllenNLP did not tell the model that the epoch is over.
+            self.model.get_metrics(reset=True)
+        return metrics
+
+    def _save_model_state(self, path: str) -> None:
+        save_whole((self._ddp_wrapped_model or self.model).state_dict(), path)
+
+
+def _shuffling_state() -> dict[str, Any]:
+    name, keys, *rest = numpy.random.get_state()
+    # A list, because an array could not be loaded without unpickling.
+    return {"python": random.getstate(), "numpy": (name, numpy.asarray(keys).tolist(), *rest)}
+
+
+def _restore(state: dict[str, Any], device: torch.device) -> None:
+    random.setstate(state["python"])
+    numpy.random.set_state(state["numpy"])
+    torch.set_rng_state(state["torch"].clone())
+    if state["cuda"] is not None and device.type == "cuda":
+        torch.cuda.set_rng_state(state["cuda"].clone(), device)

@@ -1,0 +1,124 @@
+import errno
+import os
+import random
+from pathlib import Path
+
+import pytest
+import torch
+from allennlp.commands.train import train_model_from_file
+from allennlp.training import Checkpointer
+from torch.testing import assert_close
+
+from benchmarks.generated_cloze import write_questions
+from dcmn_plugin._host.checkpointer import save_whole
+from tests.helpers import ROOT, TINY_CONFIG
+
+SETTINGS = {
+    "model.embedder.dropout": 0.2,
+    "data_loader.batch_size": 2,
+    "data_loader.split_passages": True,
+    "trainer.num_epochs": 3,
+    "trainer.checkpointer.save_every_num_batches": 1,
+}
+
+
+class Killed(BaseException):
+    pass
+
+
+def train(folder, settings, config=TINY_CONFIG, die_at=None):
+    """Counts the steps that change a file of weights, and dies just before the one numbered `die_at`."""
+    steps = []
+
+    def dying(step):
+        def call(path, *args, **kwargs):
+            if str(getattr(path, "name", path)).endswith((".th", ".partial")):
+                steps.append(path)
+                if len(steps) == die_at:
+                    raise Killed
+            return step(path, *args, **kwargs)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("replace", "remove", "link", "unlink"):
+            patch.setattr(os, name, dying(getattr(os, name)))
+        train_model_from_file(config, str(folder), settings, recover=folder.exists())
+    return len(steps)
+
+
+def best_weights(folder):
+    return torch.load(folder / "best.th")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [SETTINGS, SETTINGS | {"trainer.patience": 1, "trainer.validation_metric": "+questions"}],
+    ids=["to the end", "out of patience"],
+)
+def test_a_recovered_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, settings):
+    steps = train(tmp_path / "unbroken", settings)
+    epochs = sorted(path.name for path in tmp_path.glob("unbroken/metrics_epoch*"))
+    for moment in {steps, steps - 1, *random.Random(0).sample(range(1, steps), 4)}:
+        folder = tmp_path / str(moment)
+        with pytest.raises(Killed):
+            train(folder, settings, die_at=moment)
+        train(folder, settings)
+        assert_close(best_weights(folder), best_weights(tmp_path / "unbroken"), atol=0, rtol=0)
+        assert sorted(path.name for path in folder.glob("metrics_epoch*")) == epochs
+
+
+def test_recovered_trees_are_grown_from_every_question(tmp_path):
+    write_questions(tmp_path / "train.txt", 96, seed=1)
+    config = ROOT / "training_configs/cloze/entity_ranker.jsonnet"
+    settings = {
+        "train_data_path": str(tmp_path / "train.txt"),
+        "validation_data_path": None,
+        "model.features.dependency": False,
+        "model.ranker": {"type": "lambdamart", "trees": 3},
+        "trainer.num_epochs": 1,
+        "trainer.checkpointer.save_every_num_batches": 1,
+    }
+    steps = train(tmp_path / "unbroken", settings, config)
+    for moment in (steps // 3, steps - 6):  # within the epoch, and after its last batch
+        with pytest.raises(Killed):
+            train(tmp_path / str(moment), settings, config, die_at=moment)
+        train(tmp_path / str(moment), settings, config)
+        assert_close(best_weights(tmp_path / str(moment)), best_weights(tmp_path / "unbroken"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_leaves_the_last_good_file(tmp_path):
+    path = tmp_path / "best.th"
+    save_whole({"weight": torch.ones(2)}, str(path))
+    (tmp_path / "best.th.partial").symlink_to("/dev/full")
+    with pytest.raises(OSError, match=r"best\.th") as failure:
+        save_whole({"weight": torch.zeros(100_000)}, str(path))
+    assert failure.value.errno == errno.ENOSPC
+    assert torch.load(path)["weight"].tolist() == [1, 1]
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_removing_batch_10_keeps_batch_100(tmp_path):
+    for batch in (10, 100):
+        (tmp_path / f"model_state_e0_b{batch}.th").touch()
+    Checkpointer.by_name("default")(tmp_path)._remove_checkpoint(0, 10)
+    assert [path.name for path in tmp_path.iterdir()] == ["model_state_e0_b100.th"]
+
+
+@pytest.mark.parametrize("embedder", [{}, {"frozen": True, "mark_overlap": False}])
+def test_mixed_precision_runs_on_a_cpu_and_averages_accumulated_batches(tmp_path, embedder):
+    settings = {f"model.embedder.{key}": value for key, value in embedder.items()} | {
+        "data_loader.batch_size": 2,
+        "trainer.num_gradient_accumulation_steps": 8,
+        "trainer.optimizer": {"type": "sgd", "lr": 0.1},
+        "trainer.learning_rate_scheduler": None,
+        "trainer.grad_norm": False,
+        "trainer.num_epochs": 1,
+    }
+    runs = {"start": {"trainer.optimizer": {"type": "sgd", "lr": 0}}, "full": {}}
+    runs["mixed"] = {"trainer.use_amp": True}
+    for name, changes in runs.items():
+        train(tmp_path / name, settings | changes)
+    start, full, mixed = (best_weights(tmp_path / name)["linear_head.scorer.weight"] for name in runs)
+    assert 0 < (mixed - full).norm() < 0.2 * (full - start).norm()
