@@ -1,6 +1,7 @@
 """Supplies what AllenNLP 2.10.1 expects of its dependencies and they no longer have."""
 
 import importlib
+import importlib.metadata
 import importlib.util
 import sys
 import warnings
@@ -18,6 +19,7 @@ from dcmn_plugin._host.deferred_imports import deferring_imports
 
 def import_allennlp() -> None:
     """Import the parts of AllenNLP that need a remedy, so that later imports of any part just work."""
+    _refuse_a_second_allennlp()
     # transformers looks for torchvision and replaces its own module object on this import. Both must
     # happen first, or it would trust the stand-in and lose the attribute set below.
     importlib.import_module("transformers.processing_utils")
@@ -33,6 +35,20 @@ def import_allennlp() -> None:
     _drop_add_special_tokens()
     _understand_modern_unions()
     warnings.filterwarnings("ignore", category=FutureWarning, module=r"allennlp\.")
+
+    # These import AllenNLP themselves, so they come last.
+    importlib.import_module("dcmn_plugin._host.trainer")
+    importlib.import_module("dcmn_plugin._host.archives").guard_archives()
+    importlib.import_module("dcmn_plugin._host.config_errors").explain_config_errors()
+
+
+def _refuse_a_second_allennlp() -> None:
+    for other in importlib.metadata.distributions(name="allennlp"):
+        sys.exit(
+            f"error: allennlp {other.version} is installed beside dcmn-plugin, which brings its own copy, "
+            "and the two overwrite each other's files. Run `pip uninstall allennlp dcmn-plugin`, then "
+            "install dcmn-plugin again."
+        )
 
 
 class _AdamW(torch.optim.AdamW):

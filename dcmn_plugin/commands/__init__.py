@@ -6,5 +6,6 @@ from dcmn_plugin.commands.export import Export
 from dcmn_plugin.commands.init import Init
 from dcmn_plugin.commands.predict import Predict
 from dcmn_plugin.commands.serve import Serve
+from dcmn_plugin.commands.train import Train
 
-__all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve"]
+__all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]

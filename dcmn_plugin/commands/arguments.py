@@ -38,8 +38,8 @@ def reader_settings(argument: str) -> dict[str, Any]:
         return {"type": argument}
     try:
         return parse_overrides(argument)
-    except RuntimeError as error:
-        raise ConfigurationError(f"--reader is not valid jsonnet: {str(error).strip()}") from None
+    except ConfigurationError as error:
+        raise ConfigurationError(f"--reader is {error}") from None
 
 
 def add_new_folder_flag(parser: argparse.ArgumentParser) -> None:

@@ -7,11 +7,11 @@ import torch
 from allennlp.commands import Subcommand
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.file_utils import cached_path
 from allennlp.common.meta import META_NAME, Meta
 from allennlp.data import Vocabulary
 from allennlp.models.archival import CONFIG_NAME, archive_model, extracted_archive, get_weights_path
 
+from dcmn_plugin._host.archives import find_model
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
 from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
@@ -53,7 +53,7 @@ def combine(args: argparse.Namespace) -> None:
 
 
 def _unpack(model: str, target: Path) -> Params:
-    source = Path(cached_path(model))
+    source = Path(find_model(model))
     if source.is_dir():
         _copy_model(source, target)
     else:
@@ -67,6 +67,8 @@ def _copy_model(source: Path, target: Path) -> None:
     target.mkdir(parents=True)
     shutil.copyfile(source / CONFIG_NAME, target / CONFIG_NAME)
     shutil.copyfile(get_weights_path(source), target / "weights.th")
+    if (source / META_NAME).exists():
+        shutil.copyfile(source / META_NAME, target / META_NAME)
     for name in ("vocabulary", SAVED_ENCODER_FOLDER, MEMBERS_FOLDER):
         if (source / name).is_dir():
             shutil.copytree(source / name, target / name)

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.meta import META_NAME, Meta
 from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
@@ -50,6 +51,7 @@ def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     """An export has the layout of an unpacked archive, so AllenNLP loads it as one."""
     archive.model.vocab.save_to_files(str(folder / "vocabulary"))
     archive.config.to_file(str(folder / CONFIG_NAME))
+    Meta.new().to_file(folder / META_NAME)
     if isinstance(archive.model, Ensemble):
         for name, member in zip(archive.config["model"]["members"], archive.model.archives, strict=True):
             _write(member, folder / MEMBERS_FOLDER / name, args)

@@ -14,7 +14,8 @@ class Init(Subcommand):
 
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
         summary = "Copy the training configs and the sample data into a folder."
-        subparser = parser.add_parser(self.name, description=summary, help=summary)
+        example = "Example: allennlp init my-project"
+        subparser = parser.add_parser(self.name, description=summary, help=summary, epilog=example)
         subparser.add_argument("folder", type=Path, help="made if missing; files already in it are kept")
         subparser.set_defaults(func=init)
         return subparser

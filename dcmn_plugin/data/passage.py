@@ -9,6 +9,12 @@ from dcmn_plugin.data.entities import ENTITY, has_placeholder
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.sentences import Span, split_sentences
 
+MAX_WORDS = 200_000
+# For text without spaces.
+MAX_CHARACTERS = 4_000_000
+MAX_OPTIONS = 200
+MAX_ENTITIES = 10_000
+
 
 @dataclass(frozen=True)
 class Question:
@@ -29,6 +35,9 @@ class Question:
             _check_text(option, f"option {number}")
         if len(self.options) < 2 and not self.is_cloze:  # a passage may have just one entity
             raise InputError(f"a question needs at least 2 options, not {len(self.options)}")
+        most = MAX_ENTITIES if len(self.options) > MAX_OPTIONS and self.is_cloze else MAX_OPTIONS
+        if len(self.options) > most:
+            raise InputError(f"a question has {len(self.options):,} options, and the limit is {most:,}")
         if self.answer is not None and not 0 <= self.answer < len(self.options):
             last = len(self.options) - 1
             raise InputError(f"answer {self.answer} is out of range: options count from 0 to {last}")
@@ -84,6 +93,10 @@ class Passage:
 def _check_text(value: object, name: str) -> None:
     if not isinstance(value, str):
         raise InputError(f"{name} must be text in quotes, not {value!r:.40}")
+    if len(value) > MAX_CHARACTERS:
+        raise InputError(f"{name} has {len(value):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    if len(value) > MAX_WORDS and (words := len(value.split())) > MAX_WORDS:
+        raise InputError(f"{name} has {words:,} words, and the limit is {MAX_WORDS:,}")
     try:
         value.encode()
     except UnicodeEncodeError as error:

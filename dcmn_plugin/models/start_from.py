@@ -1,39 +1,34 @@
 """Beginning one model's training with another's weights."""
 
 import logging
-import tarfile
-import tempfile
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.file_utils import cached_path
-from allennlp.models.archival import get_weights_path
+from allennlp.models.archival import extracted_archive, get_weights_path
 from torch import Tensor
+
+from dcmn_plugin._host.archives import find_model
 
 logger = logging.getLogger(__name__)
 
-_ARCHIVED_WEIGHTS = "weights.th"
 _ENCODER = "embedder.encoder."
 
 
 def read_weights(archive: str) -> dict[str, Tensor]:
     try:
-        path = Path(cached_path(archive))
-        if path.is_dir():
-            return torch.load(get_weights_path(path), map_location="cpu", weights_only=True)
-        with tarfile.open(path) as contents, tempfile.TemporaryDirectory() as folder:
-            # Reading straight from the gzip stream would start it again at every seek.
-            contents.extract(_ARCHIVED_WEIGHTS, folder, filter="data")
-            return torch.load(Path(folder, _ARCHIVED_WEIGHTS), map_location="cpu", weights_only=True)
+        path = find_model(archive)
+        with nullcontext(path) if Path(path).is_dir() else extracted_archive(path) as folder:
+            return torch.load(get_weights_path(folder), map_location="cpu", weights_only=True)
     except FileNotFoundError:
         raise ConfigurationError(
             f"start_from: there is no trained model at {archive}. Train that one first, or start from the "
             "pretrained encoder alone with -o '{\"model.start_from\": null}'"
         ) from None
-    except (tarfile.TarError, EOFError, KeyError) as error:
-        raise ConfigurationError(f"start_from: {archive} is not a whole model.tar.gz: {error}") from None
+    except ConfigurationError as error:
+        raise ConfigurationError(f"start_from: {error}") from None
 
 
 def copy_weights(weights: dict[str, Tensor], model: torch.nn.Module, archive: str) -> None:

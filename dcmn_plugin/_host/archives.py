@@ -1,0 +1,97 @@
+"""Gives archives a format version, and makes opening one safe."""
+
+import gzip
+import json
+import pickle
+import shutil
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.common import Registrable
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.file_utils import cached_path
+from allennlp.common.meta import META_NAME, Meta
+from allennlp.models import archival
+
+ARCHIVE_FORMAT = 1
+FORMAT_KEY = "dcmn_format"
+
+_stock_load_model = archival._load_model
+_stock_resolve_class_name = Registrable.resolve_class_name.__func__
+
+
+def guard_archives() -> None:
+    Meta.to_file = _write_meta
+    Meta.from_path = staticmethod(lambda path: Meta(json.loads(Path(path).read_text())["version"]))
+    Registrable.resolve_class_name = classmethod(_resolve_class_name)
+    vars(archival).update(cached_path=find_model, extracted_archive=_extracted, _load_model=_load_model)
+
+
+def find_model(model: str | PathLike) -> str:
+    """The local path of an archive or a folder. A folder is checked here, an archive once it is unpacked."""
+    path = cached_path(model)
+    if Path(path).is_dir():
+        _check_contents(Path(path), model)
+    return path
+
+
+def _write_meta(meta: Meta, path: str | PathLike) -> None:
+    Path(path).write_text(json.dumps({"version": meta.version, FORMAT_KEY: ARCHIVE_FORMAT}))
+
+
+def _check_contents(folder: Path, name: str | PathLike) -> None:
+    meta = folder / META_NAME
+    try:
+        found = int(json.loads(meta.read_text()).get(FORMAT_KEY, 1)) if meta.exists() else 1
+    except (ValueError, TypeError, AttributeError):
+        raise ConfigurationError(f"{name}: its {META_NAME} is damaged") from None
+    if found > ARCHIVE_FORMAT:
+        raise ConfigurationError(
+            f"{name} has archive format {found}, and this release reads up to {ARCHIVE_FORMAT}; "
+            "upgrade dcmn-plugin"
+        )
+    if not (folder / archival.CONFIG_NAME).exists():
+        raise ConfigurationError(f"{name} is not a trained model: it has no {archival.CONFIG_NAME}")
+
+
+@contextmanager
+def _extracted(path: str | PathLike, cleanup: bool = True) -> Iterator[str]:
+    folder, keep = tempfile.mkdtemp(), False
+    try:
+        try:
+            with tarfile.open(path, "r:gz") as archive:
+                archive.extractall(folder, filter="data")
+        except tarfile.FilterError as error:
+            raise ConfigurationError(f"{path} is unsafe to unpack: {error}") from None
+        except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise ConfigurationError(f"{path} is not a whole model.tar.gz: {error}") from None
+        _check_contents(Path(folder), path)
+        keep = not cleanup
+        yield folder
+    finally:
+        if not keep:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _load_model(*args: Any) -> Any:
+    try:
+        return _stock_load_model(*args)
+    except pickle.UnpicklingError:
+        raise ConfigurationError("the model's weights hold more than tensors, and were not loaded") from None
+
+
+def _resolve_class_name(base: type, name: str) -> tuple[type, str | None]:
+    """A config's `type` may be any dotted name, which AllenNLP would call: even subprocess.Popen."""
+    found, constructor = _stock_resolve_class_name(base, name)
+    kinds = (base, torch.nn.Module, torch.optim.Optimizer)
+    is_registered = name in Registrable._registry[base]
+    if not (is_registered or (isinstance(found, type) and issubclass(found, kinds))):
+        raise ConfigurationError(f"{name} is not a {base.__name__}")
+    return found, constructor

@@ -1,0 +1,23 @@
+import argparse
+
+from allennlp.commands import Subcommand
+from allennlp.commands import train as stock
+from allennlp.common.checks import ConfigurationError
+
+
+@Subcommand.register("train", exist_ok=True)
+class Train(stock.Train):
+    """AllenNLP's `train`, which here names the config that a mistake is in."""
+
+    def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
+        subparser = super().add_subparser(parser)
+        subparser.epilog = "Example: allennlp train training_configs/quickstart.jsonnet -s runs/quickstart"
+        subparser.set_defaults(func=train)
+        return subparser
+
+
+def train(args: argparse.Namespace) -> None:
+    try:
+        stock.train_model_from_args(args)
+    except ConfigurationError as error:
+        raise ConfigurationError(f"{args.param_path}: {error}") from error
