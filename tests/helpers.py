@@ -15,6 +15,16 @@ FIXTURES = ROOT / "fixtures"
 QUESTIONS = FIXTURES / "multiple_choice.jsonl"
 CLOZE = FIXTURES / "cnn_dailymail"
 TINY_CONFIG = FIXTURES / "tiny.jsonnet"
+READER_SAMPLES = {
+    "multiple_choice": "multiple_choice.jsonl",
+    "multiple_choice_table": "table/questions.csv",
+    "race": "race/middle/1.txt",
+    "mctest": "mctest/mc160.sample.tsv",
+    "mcscript": "mcscript/semeval.xml",
+    "story_cloze": "story_cloze/cloze sample - val.csv",
+    "dream": "dream/sample.json",
+    "cnn_dailymail": "cnn_dailymail/questions/ferry.question",
+}
 LAYOUTS = ["prompt", "per_passage", "per_option", "per_question", "separate"]
 SHARED_PROMPT = {"type": "prompt", "shared_layers": 1}
 FAMILIES = ["bert", "t5"]

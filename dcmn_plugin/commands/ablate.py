@@ -10,6 +10,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from more_itertools import map_reduce
 
+from dcmn_plugin._host.config_lines import located_in
 from dcmn_plugin.analysis.ablation import compare, marks_of
 from dcmn_plugin.analysis.variants import STUDIES, Config, variants
 from dcmn_plugin.data import Passage
@@ -48,6 +49,11 @@ class Ablate(Subcommand):
 
 
 def ablate(args: argparse.Namespace) -> None:
+    with located_in(args.param_path):
+        _run_studies(args)
+
+
+def _run_studies(args: argparse.Namespace) -> None:
     if args.seeds < 1:
         raise ConfigurationError(f"--seeds must be at least 1, not {args.seeds}")
     config = Params.from_file(args.param_path, args.overrides).as_dict(quiet=True)

@@ -2,7 +2,8 @@ import argparse
 
 from allennlp.commands import Subcommand
 from allennlp.commands import train as stock
-from allennlp.common.checks import ConfigurationError
+
+from dcmn_plugin._host.config_lines import located_in
 
 
 @Subcommand.register("train", exist_ok=True)
@@ -17,7 +18,5 @@ class Train(stock.Train):
 
 
 def train(args: argparse.Namespace) -> None:
-    try:
+    with located_in(args.param_path):
         stock.train_model_from_args(args)
-    except ConfigurationError as error:
-        raise ConfigurationError(f"{args.param_path}: {error}") from error

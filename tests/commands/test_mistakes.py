@@ -5,28 +5,18 @@ from allennlp.data import DatasetReader
 
 from dcmn_plugin._host import import_allennlp
 from dcmn_plugin.data import InputError
-from tests.helpers import FIXTURES, TINY_CONFIG
+from tests.helpers import FIXTURES, READER_SAMPLES, TINY_CONFIG
 
-SAMPLES = {
-    "multiple_choice": "multiple_choice.jsonl",
-    "multiple_choice_table": "table/questions.csv",
-    "race": "race/middle/1.txt",
-    "mctest": "mctest/mc160.sample.tsv",
-    "mcscript": "mcscript/semeval.xml",
-    "story_cloze": "story_cloze/cloze sample - val.csv",
-    "dream": "dream/sample.json",
-    "cnn_dailymail": "cnn_dailymail/questions/ferry.question",
-}
 COMMANDS = ["ablate", "audit", "ensemble", "evaluate", "export", "init", "predict", "serve", "train"]
 
 
-@pytest.mark.parametrize("reader", SAMPLES)
+@pytest.mark.parametrize("reader", READER_SAMPLES)
 def test_an_empty_cut_missing_or_foreign_file_is_named(reader, tmp_path):
-    own = FIXTURES / SAMPLES[reader]
+    own = FIXTURES / READER_SAMPLES[reader]
     empty, cut, missing = (tmp_path / f"{name}{own.suffix}" for name in ("empty", "cut", "missing"))
     empty.touch()
     cut.write_bytes(own.read_bytes()[:25])
-    foreign = [FIXTURES / sample for name, sample in SAMPLES.items() if name != reader]
+    foreign = [FIXTURES / sample for name, sample in READER_SAMPLES.items() if name != reader]
     for path in (empty, cut, missing, *foreign):
         with pytest.raises(InputError) as failure:
             list(DatasetReader.by_name(reader)().read(str(path)))
@@ -50,6 +40,39 @@ def test_a_misspelt_key_is_named_with_its_config(allennlp, tmp_path, key):
     error = allennlp("train", TINY_CONFIG, "-s", tmp_path, "-o", {key: 1}).error
     assert error.startswith(f"error: {TINY_CONFIG}: ")
     assert key.split(".")[-1] in error
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ("modle: {}", "modle"),
+        ("model+: {matchr: null}", "matchr"),
+        ("model+: {embedder+: {'frozn': true}}", "frozn"),
+        ("trainer+: {epochs: 1}", "epochs"),
+        ("model+: {matcher: {type: 'bidirektional'}}", "bidirektional"),
+        ("dataset_reader: 'rase'", "rase"),
+        ("model+: {embedder: {model_nam: 'bert', layout: 'prompt'}}", "model_name"),
+        ("trainer+: {num_epochs: 'ten'}", "num_epochs"),
+        ("trainer+: {grad_norm: [1]}", "grad_norm"),
+        ("model+: {hidden_size: [16]}", "hidden_size"),
+        ("data_loader+: {batch_size: 'four'}", "batch_size"),
+    ],
+)
+def test_a_mistake_in_a_config_is_named_with_its_line(allennlp, tmp_path, mistake, cause):
+    config = tmp_path / "own.jsonnet"
+    config.write_text(f"(import '{TINY_CONFIG}') + {{\n  // {cause}: see below\n  {mistake},\n}}")
+    error = allennlp("train", config, "-s", tmp_path / "run").error
+    assert error.startswith(f"error: {config}:3: ")
+    assert cause in error.removeprefix(f"error: {config}")
+
+
+@pytest.mark.parametrize("command", ["train", "ablate"])
+def test_a_key_that_stands_on_two_lines_is_given_neither(allennlp, tmp_path, command):
+    config, mistake = tmp_path / "own.jsonnet", "model+: {embedder+: {dropout: 0},\n matcher+: {dropout: 0}}"
+    config.write_text(f"(import '{TINY_CONFIG}') + {{{mistake}}}")
+    error = allennlp(command, config, "-s", tmp_path / "run").error
+    assert error.startswith(f"error: {config}: ")
+    assert "dropout" in error
 
 
 def test_bad_jsonnet_is_named_with_its_line(allennlp, tmp_path):
