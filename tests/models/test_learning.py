@@ -29,7 +29,8 @@ def test_a_task_that_needs_the_passage_is_learned(encoders, layout, seed):
     model = build_model(encoders["bert"], layout, {"tokens_per_pass": 4000}, seed).train()
     optimizer = torch.optim.Adam(model.parameters(), lr=3e-3)
     losses = [1.0]
-    while max(losses[-3:]) > 0.05 and len(losses) <= 160:
+    # A few lucky batches must not end the training: how many are lucky differs between CPUs.
+    while max(losses[-10:]) > 0.05 and len(losses) <= 300:
         optimizer.zero_grad()
         loss = model(colour_questions(draw, 16))["loss"]
         loss.backward()
