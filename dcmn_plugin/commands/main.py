@@ -2,12 +2,13 @@
 
 import logging
 import os
+import signal
 import sys
 
 import transformers
 from allennlp.commands import main
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.util import install_sigterm_handler
+from allennlp.common.util import SigTermReceived, install_sigterm_handler
 
 from dcmn_plugin.data import InputError
 
@@ -28,3 +29,8 @@ def run() -> None:
         if debugging:
             raise
         sys.exit(f"error: {error}")
+    except (KeyboardInterrupt, SigTermReceived) as stop:
+        if debugging:
+            raise
+        # The status a shell gives to a program that the signal ended.
+        sys.exit(128 + (signal.SIGINT if isinstance(stop, KeyboardInterrupt) else signal.SIGTERM))

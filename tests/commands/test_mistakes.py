@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from allennlp.common.util import SigTermReceived
 from allennlp.data import DatasetReader
 
 from dcmn_plugin._host import import_allennlp
+from dcmn_plugin.commands import main
 from dcmn_plugin.data import InputError
 from tests.helpers import FIXTURES, READER_SAMPLES, TINY_CONFIG
 
@@ -109,3 +111,14 @@ def test_a_second_allennlp_is_explained(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(SystemExit, match="pip uninstall allennlp"):
         import_allennlp()
+
+
+@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (SigTermReceived, 143)])
+def test_a_stopped_command_exits_with_the_signals_status(monkeypatch, stop, status):
+    def stopped(prog):
+        raise stop
+
+    monkeypatch.setattr(main, "main", stopped)
+    with pytest.raises(SystemExit) as ended:
+        main.run()
+    assert ended.value.code == status
