@@ -27,8 +27,7 @@ def test_an_interrupted_study_resumes_and_reads_each_question_once(allennlp, tmp
     monkeypatch.setattr(ablation, "_train_and_mark", stopping_once)
     monkeypatch.setattr(Encoder, "forward", lambda *arguments: rows.append(1) or encode(*arguments))
     command = ["ablate", TINY_CONFIG, "-s", tmp_path, "-o", FROZEN, "--seeds", 2, "--studies", "parts"]
-    with pytest.raises(KeyboardInterrupt):
-        allennlp(*command, "--data", QUESTIONS)
+    assert allennlp(*command, "--data", QUESTIONS).error == 130
     assert allennlp(*command, "--data", QUESTIONS).error is None
     assert (len(trained), len(rows)) == (5 * 2 + 1, 5)
 
