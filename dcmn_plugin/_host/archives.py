@@ -8,7 +8,7 @@ import tarfile
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,14 @@ def find_model(model: str | PathLike) -> str:
     if Path(path).is_dir():
         _check_contents(Path(path), model)
     return path
+
+
+@contextmanager
+def model_folder(model: str | PathLike) -> Iterator[Path]:
+    """A model's checked files. An archive stays unpacked only inside the block."""
+    path = find_model(model)
+    with nullcontext(path) if Path(path).is_dir() else _extracted(path) as folder:
+        yield Path(folder)
 
 
 def _write_meta(meta: Meta, path: str | PathLike) -> None:

@@ -9,9 +9,9 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.meta import META_NAME, Meta
 from allennlp.data import Vocabulary
-from allennlp.models.archival import CONFIG_NAME, archive_model, extracted_archive, get_weights_path
+from allennlp.models.archival import CONFIG_NAME, archive_model, get_weights_path
 
-from dcmn_plugin._host.archives import find_model
+from dcmn_plugin._host.archives import model_folder
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
 from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
@@ -53,12 +53,8 @@ def combine(args: argparse.Namespace) -> None:
 
 
 def _unpack(model: str, target: Path) -> Params:
-    source = Path(find_model(model))
-    if source.is_dir():
+    with model_folder(model) as source:
         _copy_model(source, target)
-    else:
-        with extracted_archive(source) as folder:
-            _copy_model(Path(folder), target)
     return Params.from_file(target / CONFIG_NAME)
 
 

@@ -2,15 +2,13 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import nullcontext
-from pathlib import Path
 
 import torch
 from allennlp.common.checks import ConfigurationError
-from allennlp.models.archival import extracted_archive, get_weights_path
+from allennlp.models.archival import get_weights_path
 from torch import Tensor
 
-from dcmn_plugin._host.archives import find_model
+from dcmn_plugin._host.archives import model_folder
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +17,7 @@ _ENCODER = "embedder.encoder."
 
 def read_weights(archive: str) -> dict[str, Tensor]:
     try:
-        path = find_model(archive)
-        with nullcontext(path) if Path(path).is_dir() else extracted_archive(path) as folder:
+        with model_folder(archive) as folder:
             return torch.load(get_weights_path(folder), map_location="cpu", weights_only=True)
     except FileNotFoundError:
         raise ConfigurationError(

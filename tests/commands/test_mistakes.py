@@ -114,11 +114,9 @@ def test_a_second_allennlp_is_explained(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (SigTermReceived, 143)])
-def test_a_stopped_command_exits_with_the_signals_status(monkeypatch, stop, status):
+def test_a_stopped_command_exits_with_the_signals_status(allennlp, monkeypatch, stop, status):
     def stopped(prog):
         raise stop
 
     monkeypatch.setattr(main, "main", stopped)
-    with pytest.raises(SystemExit) as ended:
-        main.run()
-    assert ended.value.code == status
+    assert allennlp().error == status
