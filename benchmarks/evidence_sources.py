@@ -38,6 +38,8 @@ class EvidenceSources:
             raise SystemExit("the encoder did not run: unset DCMN_VECTOR_STORE")
         passage, index = parse_passage(line), answer["index"]
         (placed,) = self._model.embedder.layout.arrange(passage)
+        if placed.truncated:
+            raise SystemExit("these sources need each passage to fit the encoder's window")
         option, sentence_ids = placed.options[index], torch.tensor(placed.sentence_ids)
         selected = self._selection.sentences[0, index]
         kept_ids = sentence_ids[torch.isin(sentence_ids, selected)]

@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--output", default="docs/speed.png")
     args = parser.parse_args()
     saved = [each for path in sorted(args.runs.glob("speed_*.json")) for each in json.loads(path.read_text())]
-    shown = [each for each in saved if each["right"] and not each["name"].endswith("oneDNN")]
+    shown = [each for each in saved if each["right"] and not each["onednn"]]
     figure = Figure(figsize=(7.5, 4), layout="constrained")
     axes = figure.subplots()
     for number, result in enumerate(shown):

@@ -4,7 +4,7 @@ import argparse
 import json
 import pkgutil
 import time
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +101,7 @@ def compare(systems: list[System], dev: Path, questions: dict[str, int], device:
         batch_size = [] if system.peer else [in_new_process(best_batch_size, system, probe, device)]
         passages = race_passages(dev, questions[system.task])
         result = in_new_process(measure, system, passages, device, *batch_size)
-        results[system.name] = result | {"name": system.name, "peer": system.peer, "batch_size": batch_size}
+        results[system.name] = asdict(system) | result | {"batch_size": batch_size}
         print(_row(results[system.name], results.get(system.peer or "")), flush=True)
     return list(results.values())
 

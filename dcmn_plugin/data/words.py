@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 from dcmn_plugin.data.entities import ENTITY, PLACEHOLDER
 
@@ -32,4 +32,4 @@ def _has_letters(word: str) -> bool:
 
 @lru_cache(50_000)
 def _stem(word: str) -> str:
-    return snowballstemmer.stemmer("english").stemWord(word)  # a stemmer cannot be shared among threads
+    return Stemmer("english").stemWord(word)  # a stemmer cannot be shared among threads

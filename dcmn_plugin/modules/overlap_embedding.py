@@ -1,3 +1,5 @@
+from functools import cache
+
 import torch
 from torch import Tensor
 
@@ -27,9 +29,10 @@ class OverlapEmbedding(torch.nn.Module):
         rows = rows_of(questions)
         phrases = {row: [_UNMARKED] * len(row) for row in rows}
         closeness = {row: [_UNMARKED] * len(row) for row in rows}
+        passage_words = cache(PassageWords)  # a passage's questions share one
         for question in questions:
             first = question.options[0]
-            words = PassageWords(first.row.ids_at(first.passage), question.sentence_ids)
+            words = passage_words(tuple(first.row.ids_at(first.passage)), tuple(question.sentence_ids))
             question_ids = first.row.ids_at(first.question)
             for placed in question.options:
                 option_ids = placed.row.ids_at(placed.option)

@@ -37,7 +37,11 @@ class ExportedEncoder(Encoder):
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._sessions = {
             (graph["start"], graph["stop"]): onnxruntime.InferenceSession(
-                Path(folder, graph["file"]), options, ["CPUExecutionProvider"]
+                Path(folder, graph["file"]),
+                options,
+                ["CPUExecutionProvider"],
+                # On a CPU the fused kernel is slower than the two that it replaces.
+                disabled_optimizers=["SkipLayerNormFusion"],
             )
             for graph in self._export["graphs"]
         }
