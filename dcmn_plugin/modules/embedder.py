@@ -16,6 +16,7 @@ from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.modules.encoders import ExportedEncoder, load_encoder
 from dcmn_plugin.modules.long_passages import WindowedLayout
 from dcmn_plugin.modules.overlap_embedding import OverlapEmbedding
+from dcmn_plugin.modules.part_way_selection import hide_dropped, kept_indices, put_back
 from dcmn_plugin.modules.row_batches import gather_questions
 from dcmn_plugin.modules.row_encoder import RowEncoder
 from dcmn_plugin.modules.standardiser import Standardiser
@@ -133,6 +134,11 @@ class TransformerEmbedder(Embedder):
         rows = rows_of(questions)
         by_row = self._encode_rows(rows, {} if self.overlap is None else self.overlap(readings or questions))
         vectors = torch.cat([by_row[row] for row in rows])
-        if self.standardiser is not None:
-            vectors = self.standardiser(vectors)
-        return gather_questions(questions, rows, vectors)
+        if not self.layout.kept_sentences:
+            return gather_questions(questions, rows, self._standardise(vectors))
+        kept = kept_indices(vectors)
+        vectors = put_back(self._standardise(vectors[kept]), kept, len(vectors))
+        return hide_dropped(gather_questions(questions, rows, vectors))
+
+    def _standardise(self, vectors: torch.Tensor) -> torch.Tensor:
+        return vectors if self.standardiser is None else self.standardiser(vectors)

@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from dcmn_plugin.data.layouts import Row
 from dcmn_plugin.modules.encoders import Encoder
+from dcmn_plugin.modules.part_way_selection import drop_sentences, kept_indices, put_back
 from dcmn_plugin.modules.row_batches import arrangement, group_rows
 from dcmn_plugin.modules.vector_store import VectorStore
 
@@ -82,7 +83,10 @@ class RowEncoder:
     def _encode(self, inputs: ByRow, start: int = 0, stop: int | None = None) -> ByRow:
         if start < self._shared_layers:
             inputs, start = self._read_together(inputs), self._shared_layers
-        return inputs if start == stop else self._run_layers(inputs, start, stop)
+        if start == stop:
+            return inputs
+        chooses = any(row.shared and row.shared.choice for row in inputs)
+        return (self._run_layers_on_kept if chooses else self._run_layers)(inputs, start, stop)
 
     def _read_together(self, words: ByRow) -> ByRow:
         readings = {row: row.shared for row in words if row.shared}
@@ -91,7 +95,13 @@ class RowEncoder:
         for row, each in readings.items():  # these bring their marks
             joined[each.row] = joined[each.row].index_copy(0, indices[row], words[row])
         encoded = self._run_layers(joined, 0, self._shared_layers)
-        return {row: encoded[each.row][indices[row]] for row, each in readings.items()}
+        return {row: drop_sentences(row, encoded[each.row][indices[row]]) for row, each in readings.items()}
+
+    def _run_layers_on_kept(self, inputs: ByRow, start: int, stop: int | None) -> ByRow:
+        kept = {row: kept_indices(vectors) for row, vectors in inputs.items()}
+        shortened = {row: row.only(indices.tolist()) for row, indices in kept.items()}
+        encoded = self._run_layers({shortened[row]: inputs[row][kept[row]] for row in inputs}, start, stop)
+        return {row: put_back(encoded[shortened[row]], kept[row], len(row)) for row in inputs}
 
     def _run_layers(self, inputs: ByRow, start: int, stop: int | None) -> ByRow:
         # One row keeps a CPU busy, and there padding would only add work.

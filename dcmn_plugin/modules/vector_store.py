@@ -52,6 +52,8 @@ class VectorStore:
             self._hashed_weights, self._encoder_hash = weights, _hash_encoder(self._encoder, frozen)
         content = vars(row) | {"shared": row.shared and row.shared.layers}
         row_hash = hashlib.sha256(json.dumps(content).encode())
+        if row.shared and row.shared.choice:
+            row_hash.update(repr(row.shared.choice).encode())
         if marks is not None:
             row_hash.update(_bytes_of(marks))
         return self.folder / self._encoder_hash / f"{row_hash.hexdigest()}.safetensors"

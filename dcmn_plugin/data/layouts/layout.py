@@ -31,6 +31,8 @@ class Layout(Registrable):
 
     # The `layers` of the rows' `SharedReading`, where they have one.
     shared_layers = 0
+    # The `count` of their `SentenceChoice`.
+    kept_sentences: int | None = None
 
     def __init__(self, tokenizer: TextTokenizer, max_length: int) -> None:
         self.tokenizer = tokenizer

@@ -1,15 +1,20 @@
+from dataclasses import replace
 from string import ascii_uppercase
+
+from allennlp.common.checks import ConfigurationError
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.layouts.layout import FittedQuestion, Layout
 from dcmn_plugin.data.layouts.rows import (
     QUESTION_TOKENS_PER_ROW,
     SEES_ALL_OPTIONS,
+    PlacedQuestion,
     Placement,
     Row,
+    SentenceChoice,
     SharedReading,
 )
-from dcmn_plugin.data.layouts.tokens import QuestionTokens, TextTokenizer
+from dcmn_plugin.data.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
 from dcmn_plugin.data.passage import Passage, Question
 
 
@@ -19,6 +24,7 @@ class PromptLayout(Layout):
 
     Every token sees every other. An option's summary token is its letter. In the first `shared_layers`
     the passage does not see the question, so those layers read it once for all its questions.
+    With `kept_sentences`, the layers above read only that many of its sentences.
     """
 
     def __init__(
@@ -28,9 +34,13 @@ class PromptLayout(Layout):
         instruction: str = "Read the article and select the best answer. Article:",
         empty_question: str = "What happens next?",
         shared_layers: int = 0,
+        kept_sentences: int | None = None,
     ) -> None:
         super().__init__(tokenizer, max_length)
+        if kept_sentences is not None and min(kept_sentences, shared_layers) < 1:
+            raise ConfigurationError("with kept_sentences, both it and shared_layers must be at least 1")
         self.shared_layers = shared_layers
+        self.kept_sentences = kept_sentences
         self._empty_question = empty_question
         opening, self._before_question, self._before_options, closing = tokenizer.ids(
             instruction, "Question:", "Options:", "Answer:"
@@ -55,6 +65,16 @@ class PromptLayout(Layout):
         frame = [self._opening, self._before_question, self._before_options, self._closing]
         letters = self._letters[: len(tokens.options)]
         return sum(map(len, [*frame, *letters, tokens.question, *tokens.options]))
+
+    def arrange_tokens(self, passage: PassageTokens, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
+        arranged = super().arrange_tokens(passage, questions)
+        for placed in arranged:
+            first, count = placed.options[0], self.kept_sentences
+            if count and first.row.shared and len(set(placed.sentence_ids)) > count:
+                options = sorted({each.option for each in placed.options}, key=lambda span: span.start)
+                choice = SentenceChoice(count, first.passage, placed.sentence_ids, first.question, options)
+                first.row.shared = replace(first.row.shared, choice=choice)
+        return arranged
 
     def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
         placements = [self._prompt(passage[: fit.passage_length], fit.tokens) for fit in questions]

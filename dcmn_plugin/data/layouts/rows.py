@@ -12,12 +12,24 @@ QUESTION_TOKENS_PER_ROW = 384
 
 
 @dataclass(frozen=True)
+class SentenceChoice:
+    """Above the shared layers, only the `count` sentences that best suit the question and options go on."""
+
+    count: int
+    passage: range
+    sentence_ids: list[int]
+    question: range
+    options: list[range]
+
+
+@dataclass(frozen=True)
 class SharedReading:
     """The encoder's first `layers` read `row` in place of a row that has its tokens at `indices`."""
 
     row: "Row"
     indices: list[int]
     layers: int
+    choice: SentenceChoice | None = None
 
 
 @dataclass(eq=False)
@@ -40,6 +52,12 @@ class Row:
 
     def ids_at(self, span: range) -> list[int]:
         return self.token_ids[span.start : span.stop]
+
+    def only(self, indices: Sequence[int]) -> "Row":
+        """These tokens alone, at the positions that they had."""
+        lists = self.token_ids, self.positions, self.segments, self.question_blocks, self.option_blocks
+        token_ids, positions, segments, questions, options = ([each[at] for at in indices] for each in lists)
+        return Row(token_ids, positions, segments, questions, options)
 
     def add(
         self,
