@@ -49,6 +49,9 @@ class Learner:
             for batch in step:
                 loss = self.model([passage_of(instances[index]) for index in batch])["loss"]
                 (loss / len(step)).backward()
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
-            self.optimizer.step()
-            self.optimizer.zero_grad()
+            self.step()
+
+    def step(self) -> None:
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        self.optimizer.step()
+        self.optimizer.zero_grad()

@@ -39,9 +39,10 @@ def small_systems(runs: Path) -> list[System]:
 
 
 def large_systems(runs: Path) -> list[System]:
+    """Ours are cpu/race, and whichever of its kin have been exported."""
     peer = System("FLAN-T5 prompted", "peers:PromptedPeer", "google/flan-t5-base")
-    ours = ("cpu/race", "cpu/race_int8", "cpu/race_shared_int8")
-    return [peer, *(_ours(runs, name, peer.name) for name in ours)]
+    exports = sorted(f"cpu/{path.name}" for path in runs.glob("cpu/race*_int8") if "fast" not in path.name)
+    return [peer, *(_ours(runs, name, peer.name) for name in ["cpu/race", *exports])]
 
 
 def peers_with_onednn(systems: list[System]) -> list[System]:
