@@ -12,7 +12,7 @@ from dcmn_plugin.analysis.categories import CATEGORIES, Categoriser
 from dcmn_plugin.analysis.flags import Flagger, wrong_key_score
 from dcmn_plugin.analysis.labels import question_key
 from dcmn_plugin.analysis.question_types import QUESTION_TYPES, question_type
-from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin
+from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin, wilson_interval
 from dcmn_plugin.data import Passage, Question
 
 Answer = dict[str, Any]
@@ -100,7 +100,11 @@ def accuracies(findings: Sequence[Finding]) -> dict[str, Any]:
         )
     )
     gains = [[second - first for first, second in zip(*columns, strict=True)]] if len(columns) == 2 else []
-    return {"questions": len(findings), "accuracies": list(map(mean_and_margin, [*columns, *gains]))}
+    return {
+        "questions": len(findings),
+        "accuracies": list(map(mean_and_margin, [*columns, *gains])),
+        "intervals": list(map(wilson_interval, columns)),
+    }
 
 
 def accuracies_by(kind: str, findings: Sequence[Finding]) -> dict[str, dict[str, Any]]:

@@ -45,6 +45,13 @@ def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
     return fmean(values), 1.96 * pstdev(values) / len(values) ** 0.5
 
 
+def wilson_interval(right: Sequence[bool]) -> tuple[float, float]:
+    """At 95%. Unlike a margin, it holds for a handful of questions, and when all are right or wrong."""
+    from scipy.stats import binomtest  # slow to import
+
+    return binomtest(sum(right), len(right)).proportion_ci(method="wilson")
+
+
 def calibration_error(confidences: Sequence[float], right: Sequence[bool]) -> float:
     """The expected gap between confidence and accuracy, over ten bins of equal width."""
     bins = map_reduce(

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -30,7 +31,10 @@ def test_a_line_for_each_question_that_agrees_with_predict(allennlp, archive, tm
         (each["id"], each["question_number"], each["index"], each["compared"]) for each in lines
     ] == expected
     assert all(each["category"] in CATEGORIES and 0 < each["wrong_key_score"] < 1 for each in lines)
-    assert "0.0 ± 0.0" in (tmp_path / "report.html").read_text()
+    report = (tmp_path / "report.html").read_text()
+    assert "0.0 ± 0.0" in report
+    cells = [list(map(float, each)) for each in re.findall(r">([\d.]+) \((\d+) to (\d+)\)<", report)]
+    assert cells and all(low <= share <= high <= 100 and low < high for share, low, high in cells)
 
 
 def test_cloze_questions(allennlp, archive, tmp_path):
