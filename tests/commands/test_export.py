@@ -1,14 +1,16 @@
 import json
 import logging
 import shutil
+import sys
 
+import onnx
 import pytest
 import torch
 from allennlp.commands.train import train_model_from_file
 from torch.testing import assert_close
 
-from dcmn_plugin.data.layouts import rows_of
-from dcmn_plugin.modules.encoders import Arrangement, export_encoder, load_encoder
+from dcmn_plugin.data.layouts import Row, rows_of
+from dcmn_plugin.modules.encoders import Arrangement, export_encoder, exporting, load_encoder
 from dcmn_plugin.modules.row_batches import arrangement, pad
 from tests.helpers import QUESTIONS, SHARED_PROMPT, TINY_CONFIG, build_model, fixture_passages
 from tests.tiny_encoders import RECIPES
@@ -32,6 +34,28 @@ def test_the_graph_matches_torch_on_padded_rows_with_blocks(encoders, family, tm
             arrangement(rows, "cpu"),
         )
         assert_close(load_encoder(str(tmp_path))(*inputs), embedder.encoder(*inputs), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("family", ["albert", "bert", "distilbert", "modernbert", "t5"])
+@torch.no_grad()
+def test_int8s_fused_attention_is_exact_whatever_the_tokens_see(encoders, family, tmp_path, monkeypatch):
+    def keep_floats(source, target):
+        onnx.save(onnx.load(source), target, save_as_external_data=True, location=f"{target.name}.data")
+
+    monkeypatch.setattr(exporting, "_quantise", keep_floats)
+    embedder = build_model(encoders[family]).embedder
+    export_encoder(embedder.encoder, tmp_path, int8=True)
+    assert "MultiHeadAttention" in {node.op_type for node in onnx.load(tmp_path / "model.onnx").graph.node}
+    exported = load_encoder(str(tmp_path))
+    rows = rows_of([each for passage in fixture_passages() for each in embedder.layout.arrange(passage)])
+    whole, lone = Row(), Row()
+    whole.add(rows[0].token_ids)
+    lone.add(rows[0].token_ids[:1])
+    for group in rows, rows[:1], [whole], [lone]:
+        words = embedder.encoder.word_embeddings(pad([row.token_ids for row in group], "cpu"))
+        inputs = words, arrangement(group, "cpu")
+        assert_close(exported(*inputs), embedder.encoder(*inputs), atol=1e-4, rtol=0)
+    assert sys.float_info.min / 2 > 0, "the caller's arithmetic was left flushing denormals"
 
 
 @torch.no_grad()

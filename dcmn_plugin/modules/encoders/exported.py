@@ -1,6 +1,8 @@
 """An encoder as ONNX graphs, run with ONNX Runtime."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -33,18 +35,20 @@ class ExportedEncoder(Encoder):
         self.words = torch.nn.Embedding.from_pretrained(torch.empty(self._export["word_embeddings"]))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
-        # Threads that wait by spinning would take the cores from the head, which runs in torch.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._sessions = {
-            (graph["start"], graph["stop"]): onnxruntime.InferenceSession(
-                Path(folder, graph["file"]),
-                options,
-                ["CPUExecutionProvider"],
-                # On a CPU the fused kernel is slower than the two that it replaces.
-                disabled_optimizers=["SkipLayerNormFusion"],
-            )
-            for graph in self._export["graphs"]
-        }
+        # Threads that wait by spinning would take the cores from the head, and from a second batch.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.set_denormal_as_zero", "1")
+        with _flushing_denormals():  # or that setting would stay on this thread
+            self._sessions = {
+                (graph["start"], graph["stop"]): onnxruntime.InferenceSession(
+                    Path(folder, graph["file"]),
+                    options,
+                    ["CPUExecutionProvider"],
+                    # On a CPU the fused kernel is slower than the two that it replaces.
+                    disabled_optimizers=["SkipLayerNormFusion"],
+                )
+                for graph in self._export["graphs"]
+            }
 
     @property
     def config(self) -> PreTrainedConfig:
@@ -71,4 +75,16 @@ class ExportedEncoder(Encoder):
         given = dict(zip(INPUTS, (vectors, *vars(arrangement).values()), strict=True))
         # A graph lacks the inputs that its family ignores.
         inputs = {each.name: given[each.name].numpy(force=True) for each in session.get_inputs()}
-        return torch.from_numpy(session.run(None, inputs)[0]).to(vectors.device)
+        with _flushing_denormals():
+            return torch.from_numpy(session.run(None, inputs)[0]).to(vectors.device)
+
+
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """A softmax turns hidden scores into numbers so tiny that Intel's processors take a slow path."""
+    before = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(before)

@@ -5,7 +5,7 @@ import hashlib
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from torch.nn import Module
 
 from dcmn_plugin.modules.encoders.encoder import Arrangement, Encoder
 from dcmn_plugin.modules.encoders.exported import EXPORT_KEY, FORMAT_VERSION, INPUTS
+from dcmn_plugin.modules.encoders.fused_attention import fused_attention
 
 
 def export_encoder(encoder: Encoder, folder: Path, int8: bool, shared_layers: int = 0) -> None:
@@ -54,11 +55,12 @@ def _write_graph(layers: _Layers, path: Path, int8: bool) -> None:
 
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         traced = Path(scratch, path.name)
-        with _scaled_by_token(layers.encoder) if int8 else nullcontext():
-            _trace(layers, traced)
         if int8:
+            with _scaled_by_token(layers.encoder), fused_attention(layers.encoder.config):
+                _trace(layers, traced)
             _quantise(traced, path)
         else:
+            _trace(layers, traced)
             # Weights go beside the graph, because one ONNX file holds at most 2 GB.
             onnx.save(onnx.load(traced), path, save_as_external_data=True, location=f"{path.name}.data")
 
