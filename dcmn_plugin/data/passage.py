@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from dcmn_plugin.data.entities import ENTITY, has_placeholder
@@ -14,6 +14,9 @@ MAX_WORDS = 200_000
 MAX_CHARACTERS = 4_000_000
 MAX_OPTIONS = 200
 MAX_ENTITIES = 10_000
+
+# Lines often repeat a passage.
+_recent_sentences = lru_cache(16)(split_sentences)
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Passage:
 
     @cached_property
     def sentences(self) -> list[Span]:
-        return split_sentences(self.text)
+        return list(_recent_sentences(self.text))
 
     def excerpt(self, sentences: Iterable[int], question: Question) -> "Passage":
         """These sentences in passage order, with one question. Numbers that name no sentence are skipped."""

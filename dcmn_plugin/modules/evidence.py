@@ -17,7 +17,7 @@ WORD_WEIGHT = 0.01
 
 def vector_scores(encoded: EncodedQuestions, sentences: Tensor) -> Tensor:
     """A score for each of `sentences`, which are as in `Selection`."""
-    to_option, to_question = closeness(encoded, encoded.options, encoded.question)
+    to_option, to_question = encoded.cosine_terms or closeness(encoded, encoded.options, encoded.question)
     return (to_option + QUESTION_WEIGHT * to_question).gather(-1, sentences.clamp(min=0))
 
 

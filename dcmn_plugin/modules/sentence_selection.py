@@ -97,7 +97,8 @@ class CosineSelector(SentenceSelector):
 
 
 def cosine_scores(encoded: EncodedQuestions) -> Tensor:
-    return torch.add(*closeness(encoded, encoded.options, encoded.question))
+    encoded.cosine_terms[:] = closeness(encoded, encoded.options, encoded.question)
+    return torch.add(*encoded.cosine_terms)
 
 
 def closeness(encoded: EncodedQuestions, *texts: Tokens) -> list[Tensor]:

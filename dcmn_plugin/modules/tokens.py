@@ -1,6 +1,6 @@
 """The tensors that pass between the parts of a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
@@ -23,7 +23,9 @@ class Tokens:
 
     def max(self) -> Tensor:
         """(questions, options, hidden)"""
-        return hide(self.vectors, self.mask[..., None]).max(dim=-2).values
+        vectors = hide(self.vectors, self.mask[..., None])
+        # amax is the faster forwards, and max the faster backwards.
+        return vectors.max(dim=-2).values if vectors.requires_grad else vectors.amax(dim=-2)
 
     def mean(self) -> Tensor:
         """(questions, options, hidden)"""
@@ -47,6 +49,8 @@ class EncodedQuestions:
     summaries: Tensor
     option_mask: Tensor
     truncated: list[bool]
+    # Cosine selection leaves the two terms of eq. 2 here, so that the evidence need not compute them again.
+    cosine_terms: list[Tensor] = field(default_factory=list, init=False, repr=False, compare=False)
 
 
 def hide(values: Tensor, mask: Tensor) -> Tensor:
