@@ -17,8 +17,8 @@ from dcmn_plugin.modules import CosineSelector, Embedder, EncodedQuestions, Sele
 from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.modules.evidence import WordScorer, vector_scores
 
-# A passage's questions are explained one after another.
-_word_scorer = lru_cache(1)(WordScorer)
+# A passage's questions are explained one after another, in each of two lanes.
+_word_scorer = lru_cache(2)(WordScorer)
 
 
 class MultipleChoiceModel(AnsweringModel):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,7 +41,7 @@ class VectorStore:
     def put(self, row: Row, marks: Tensor | None, vectors: Tensor) -> None:
         path = self._path(row, marks)
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
+        partial = path.with_suffix(f".{threading.get_native_id()}")
         save_file({"vectors": vectors.contiguous()}, partial)
         partial.replace(path)
 
@@ -49,7 +50,7 @@ class VectorStore:
         # torch counts in-place writes, so the weights are hashed again only after one.
         weights = [(weight.data_ptr(), weight._version) for weight in frozen]
         if weights != self._hashed_weights:
-            self._hashed_weights, self._encoder_hash = weights, _hash_encoder(self._encoder, frozen)
+            self._encoder_hash, self._hashed_weights = _hash_encoder(self._encoder, frozen), weights
         content = vars(row) | {"shared": row.shared and row.shared.layers}
         row_hash = hashlib.sha256(json.dumps(content).encode())
         if row.shared and row.shared.choice:

@@ -8,6 +8,7 @@ from allennlp.predictors import Predictor
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import parse_passage, to_instance
 from dcmn_plugin.predictors.batching import answer_in_order
+from dcmn_plugin.predictors.lanes import suits_lanes
 
 DEFAULT_BATCH_SIZE = 16
 BATCHES_AHEAD = 64
@@ -34,6 +35,7 @@ class MultipleChoicePredictor(Predictor):
             map(self._checked, passages),
             batch_size,
             look_ahead or BATCHES_AHEAD * batch_size,
+            side_by_side=suits_lanes(self, self._model),
         )
 
     def answer_all(self, passages: Sequence[Passage], task: str = "answering") -> list[JsonDict]:

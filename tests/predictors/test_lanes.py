@@ -1,0 +1,103 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+import torch
+from allennlp.predictors import Predictor
+
+from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.predictors.batching import answer_in_order
+from dcmn_plugin.predictors.lanes import MOST_UNREAD_BATCHES, map_in_lanes, suits_lanes
+from tests.helpers import fixture_passages
+
+PATIENCE = 60
+
+
+@pytest.fixture(autouse=True)
+def three_threads():
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(1)
+
+
+def test_two_batches_run_at_once_and_share_the_threads():
+    both = threading.Barrier(2, timeout=PATIENCE)
+    shares = map_in_lanes(lambda _: (both.wait(), torch.get_num_threads())[1], "ab")
+    assert sorted(shares) == [1, 2]
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
+
+
+def test_results_and_errors_come_in_order():
+    results = map_in_lanes(lambda number: 60 // number, [1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 0, 30])
+    assert [next(results) for _ in range(10)] == [60, 30, 20, 15, 12, 10, 6, 5, 4, 3]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
+def test_stopping_ends_a_batch_part_way_and_starts_few_others():
+    layer, begun, finished, busy = torch.nn.Identity(), [], [], threading.Event()
+
+    def read(number):
+        begun.append(number)
+        for _ in range(10**7 * number):
+            busy.set()
+            layer(None)
+        finished.append(number)
+
+    results = map_in_lanes(read, range(100))
+    next(results)
+    busy.wait(PATIENCE)
+    results.close()
+    assert finished == [0]
+    assert 1 < len(begun) <= MOST_UNREAD_BATCHES
+    assert layer(7) == 7
+
+
+@pytest.mark.parametrize(
+    "texts, batch_size, in_lanes, sizes",
+    [
+        ("abcdefghijkl", 4, True, [2] * 6),
+        ("abcdefghijkl", 1, False, [1] * 12),
+        ("abcdef", 4, False, [4, 2]),
+        (["long" * 9, *"bcdefghijkl"], 4, False, [4] * 3),
+    ],
+)
+def test_lanes_take_half_batches_and_only_work_that_divides_evenly(texts, batch_size, in_lanes, sizes):
+    calls = []
+
+    def answer(batch):
+        calls.append((threading.current_thread() is not threading.main_thread(), len(batch)))
+        return [passage.text for passage in batch]
+
+    passages = [Passage(text, (Question("Which", ("red", "blue")),)) for text in texts]
+    assert list(answer_in_order(answer, passages, batch_size, 100, side_by_side=True)) == list(texts)
+    assert calls == [(in_lanes, size) for size in sizes]
+
+
+def test_a_model_answers_in_lanes_as_it_does_in_turn(archive):
+    predictor = Predictor.from_path(archive)
+    passages = [
+        replace(each, text=f"{each.text} {n}.", id=n) for n in range(6) for each in fixture_passages()
+    ]
+    assert suits_lanes(predictor, predictor._model)
+    for line, passage in zip(predictor.predict_passages(passages, 4), passages, strict=True):
+        alone = predictor.predict_json(passage.to_json())
+        assert line["id"] == alone["id"]
+        for got, expected in zip(line["answers"], alone["answers"], strict=True):
+            assert got["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-5)
+            assert got["evidence"] == [pytest.approx(each, abs=1e-5) for each in expected["evidence"]]
+
+
+def test_a_users_own_part_or_hook_keeps_a_model_out_of_lanes(archive):
+    class OwnDropout(torch.nn.Dropout):
+        pass
+
+    predictor = Predictor.from_path(archive)
+    model = predictor._model
+    with model.matcher.register_forward_hook(print):
+        assert not suits_lanes(predictor, model)
+    assert suits_lanes(predictor, model)
+    model.dropout = OwnDropout()
+    assert not suits_lanes(predictor, model)
