@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 from more_itertools import map_reduce
+from tqdm import tqdm
 
 from benchmarks.common import joined, race_passages
 from benchmarks.ours import Answerer
@@ -35,7 +36,7 @@ def main() -> None:
 
     model = Answerer(args.model)
     marks = [
-        [choice == line["answer"] for choice, line in zip(model.predict(lines), lines, strict=True)]
+        [got["index"] == line["answer"] for line, got in zip(tqdm(lines), model.answers(lines), strict=True)]
         for lines in (alone, hidden)
     ]
     by_place = map_reduce(zip(places, *marks, strict=True), lambda row: row[0], lambda row: row[1:])
