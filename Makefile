@@ -19,7 +19,7 @@ demo: install $(MODEL)
 	$(BIN)/allennlp predict $(MODEL) fixtures/sample/question.jsonl
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
