@@ -5,7 +5,7 @@ import importlib.metadata
 import importlib.util
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType, UnionType
 from typing import Any, Union
@@ -40,6 +40,19 @@ def import_allennlp() -> None:
     importlib.import_module("dcmn_plugin._host.trainer")
     importlib.import_module("dcmn_plugin._host.archives").guard_archives()
     importlib.import_module("dcmn_plugin._host.config_errors").explain_config_errors()
+
+
+def check_arguments_with(check: Callable[[Any], None]) -> None:
+    """AllenNLP has no hook between parsing a command line and running it."""
+    commands = importlib.import_module("allennlp.commands")
+    original = commands.parse_args
+
+    def parse_args(*args: Any, **kwargs: Any) -> Any:
+        parser, arguments = original(*args, **kwargs)
+        check(arguments)
+        return parser, arguments
+
+    vars(commands)["parse_args"] = parse_args
 
 
 def _refuse_a_second_allennlp() -> None:

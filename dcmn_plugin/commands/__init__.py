@@ -1,11 +1,15 @@
+from dcmn_plugin._host.remedies import check_arguments_with
 from dcmn_plugin.commands.ablate import Ablate
 from dcmn_plugin.commands.audit import Audit
 from dcmn_plugin.commands.ensemble import Combine
 from dcmn_plugin.commands.evaluate import Evaluate
 from dcmn_plugin.commands.export import Export
 from dcmn_plugin.commands.init import Init
+from dcmn_plugin.commands.overwriting import refuse_overwriting
 from dcmn_plugin.commands.predict import Predict
 from dcmn_plugin.commands.serve import Serve
 from dcmn_plugin.commands.train import Train
+
+check_arguments_with(refuse_overwriting)
 
 __all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]

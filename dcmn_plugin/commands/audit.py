@@ -56,11 +56,6 @@ def audit(args: argparse.Namespace) -> None:
     passages = _read(reader, args.input_file)
     labels = read_labels(args.labels, passages) if args.labels else {}
     folder = args.serialization_dir
-    for name in filter(None, (args.input_file, args.labels)):
-        if Path(name).resolve() == (folder / "questions.jsonl").resolve():
-            raise InputError(
-                "the audit would overwrite this file; move it, or give another folder to -s", name
-            )
     folder.mkdir(parents=True, exist_ok=True)
 
     models = [predictor.answer_all for predictor in predictors]

@@ -1,5 +1,4 @@
 import argparse
-import os
 import sys
 from contextlib import ExitStack
 
@@ -56,8 +55,6 @@ def _check_arguments(args: argparse.Namespace) -> None:
     check_batch_size(args)
     if args.silent and not args.output_file:
         raise ConfigurationError("--silent needs --output-file, or the answers would go nowhere")
-    if args.output_file and os.path.realpath(args.output_file) == os.path.realpath(args.input_file):
-        raise ConfigurationError(f"--output-file would overwrite the input, {args.input_file}")
 
 
 def _write_answers(predictor: MultipleChoicePredictor, args: argparse.Namespace) -> None:
