@@ -7,9 +7,7 @@ import pytest
 import torch
 from allennlp.models.archival import extracted_archive
 
-from tests.helpers import FIXTURES, QUESTIONS
-
-KEPT = FIXTURES / "archives"
+from tests.helpers import QUESTIONS
 
 
 @pytest.fixture
@@ -20,17 +18,6 @@ def unpacked(archive, tmp_path):
 
 def packed(folder):
     return shutil.make_archive(folder, "gztar", folder)
-
-
-@pytest.mark.parametrize("stored", sorted(KEPT.glob("*/*/")), ids=lambda path: str(path.relative_to(KEPT)))
-def test_what_a_release_stored_still_gives_its_answers(allennlp, stored, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    output = allennlp("predict", next(stored.glob("model*")), stored / "input.jsonl").output
-    expected = (stored / "expected.jsonl").read_text()
-    for line, kept in zip(output.splitlines(), expected.splitlines(), strict=True):
-        for answer, was in zip(json.loads(line)["answers"], json.loads(kept)["answers"], strict=True):
-            assert answer["probabilities"] == pytest.approx(was["probabilities"], abs=1e-4)
-            assert answer["evidence"][0]["text"] == was["evidence"][0]["text"]
 
 
 def test_a_newer_format_is_refused_by_name(allennlp, unpacked, tmp_path):

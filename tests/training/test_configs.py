@@ -2,39 +2,24 @@ import pytest
 from allennlp.commands.train import TrainModel, train_model
 from allennlp.common import Params
 
-from tests.helpers import CLOZE, FIXTURES, QUESTIONS, ROOT
+from tests.helpers import ROOT
+from tests.tiny_configs import tiny_config
 
 CONFIGS = ROOT / "training_configs"
 NAMES = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.jsonnet"))
 CLOZE_NAMES = [name for name in NAMES if name.endswith(("entity_ranker", "attentive_reader"))]
-FAMILY_IN_NAME = {"t5": "t5", "xlnet": "xlnet", "deberta": "deberta-v2", "": "bert"}
-DATA = {"multiple_choice": QUESTIONS, "multiple_choice_table": FIXTURES / "table"}
-
-
-def tiny(name, encoders):
-    config = Params.from_file(CONFIGS / f"{name}.jsonnet")
-    embedder, reader = config["model"]["embedder"], config["dataset_reader"]["type"]
-    family = next(family for word, family in FAMILY_IN_NAME.items() if word in embedder["model_name"])
-    embedder["model_name"] = encoders[family]
-    if embedder.get("train_top_layers", None):
-        embedder["train_top_layers"] = 1
-    if "shared_layers" in embedder["layout"]:
-        embedder["layout"]["shared_layers"] = 1
-    config["train_data_path"] = config["validation_data_path"] = str(DATA.get(reader, FIXTURES / reader))
-    config["trainer"]["num_epochs"] = 1
-    return config
 
 
 @pytest.fixture(scope="module")
 def race_archive(encoders, tmp_path_factory):
     folder = tmp_path_factory.mktemp("race")
-    train_model(tiny("cpu/race", encoders), str(folder))
+    train_model(tiny_config(CONFIGS / "cpu/race.jsonnet", encoders, None, folder), str(folder))
     return str(folder / "model.tar.gz")
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in CLOZE_NAMES])
 def test_every_config_trains_with_a_tiny_encoder(name, encoders, race_archive, tmp_path):
-    config = tiny(name, encoders)
+    config = tiny_config(CONFIGS / f"{name}.jsonnet", encoders, None, tmp_path)
     if "start_from" in config["model"]:
         assert config["model"]["start_from"] == "runs/cpu/race/model.tar.gz"
         config["model"]["start_from"] = race_archive
@@ -49,14 +34,7 @@ def test_every_config_trains_with_a_tiny_encoder(name, encoders, race_archive, t
 
 @pytest.mark.parametrize("name", CLOZE_NAMES)
 def test_every_cloze_config_trains(name, rule_parser, tmp_path):
-    config = Params.from_file(CONFIGS / f"{name}.jsonnet")
-    config["train_data_path"] = config["validation_data_path"] = str(CLOZE)
-    config["trainer"]["num_epochs"] = 1
-    if "features" in config["model"]:
-        config["model"]["features"]["parser"] = rule_parser
-    if "pretrained_file" in config["model"]:
-        config["model"]["pretrained_file"] = str(tmp_path / "glove.txt")
-        (tmp_path / "glove.txt").write_text("the" + " 0.5" * 100)
+    config = tiny_config(CONFIGS / f"{name}.jsonnet", {}, rule_parser, tmp_path)
     del config["evaluation"]
     run = TrainModel.from_params(config, serialization_dir=str(tmp_path), local_rank=0)
     assert run.run()["validation_questions"] == 5

@@ -1,0 +1,37 @@
+"""What users stored with a release still opens, and gives the answers that it gave then."""
+
+import json
+import logging
+import shutil
+
+import pytest
+
+from tests.helpers import FIXTURES
+
+
+def assert_answers_as_stored(allennlp, model, stored):
+    output = allennlp("predict", model, stored / "input.jsonl").output
+    expected = (stored / "expected.jsonl").read_text()
+    for line, kept in zip(output.splitlines(), expected.splitlines(), strict=True):
+        for answer, was in zip(json.loads(line)["answers"], json.loads(kept)["answers"], strict=True):
+            assert answer.keys() >= was.keys()
+            assert answer["probabilities"] == pytest.approx(was["probabilities"], abs=1e-4)
+            assert answer["evidence"][0]["text"] == was["evidence"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(FIXTURES.glob("archives/*/*/")), ids=lambda path: f"{path.parent.name}/{path.name}"
+)
+def test_a_model_gives_its_answers(allennlp, stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert_answers_as_stored(allennlp, next(stored.glob("model*")), stored)
+
+
+@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("released/*/stopped_run")))
+def test_a_stopped_run_ends_as_the_release_would_have_ended_it(allennlp, stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(stored / "project.tar.gz", filter="data")
+    assert allennlp("train", "run/config.json", "-s", "run", "--recover").error is None
+    logging.getLogger().handlers.clear()  # training logs to standard output
+    shutil.rmtree("t5")
+    assert_answers_as_stored(allennlp, "run/model.tar.gz", stored)

@@ -1,0 +1,29 @@
+"""A shipped config, with a tiny encoder and fixtures in place of downloads and datasets."""
+
+from allennlp.common import Params
+
+from tests.helpers import FIXTURES, QUESTIONS
+
+FAMILY_IN_NAME = {"t5": "t5", "xlnet": "xlnet", "deberta": "deberta-v2", "": "bert"}
+DATA = {"multiple_choice": QUESTIONS, "multiple_choice_table": FIXTURES / "table"}
+
+
+def tiny_config(path, encoders, parser, folder):
+    config = Params.from_file(path)
+    model, reader = config["model"], config["dataset_reader"]["type"]
+    config["train_data_path"] = config["validation_data_path"] = str(DATA.get(reader, FIXTURES / reader))
+    config["trainer"]["num_epochs"] = 1
+    if "embedder" in model:
+        embedder = model["embedder"]
+        family = next(family for word, family in FAMILY_IN_NAME.items() if word in embedder["model_name"])
+        embedder["model_name"] = encoders[family]
+        if embedder.get("train_top_layers", None):
+            embedder["train_top_layers"] = 1
+        if "shared_layers" in embedder["layout"]:
+            embedder["layout"]["shared_layers"] = 1
+    if "features" in model:
+        model["features"]["parser"] = parser
+    if "pretrained_file" in model:
+        model["pretrained_file"] = str(folder / "glove.txt")
+        (folder / "glove.txt").write_text("the" + " 0.5" * 100)
+    return config
