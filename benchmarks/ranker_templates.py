@@ -13,8 +13,9 @@ from benchmarks.common import interval
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.entities import ENTITY
 from dcmn_plugin.data.readers import CnnDailyMailReader
-from dcmn_plugin.modules.cloze import EntityFeatures, LambdaMartRanker, LinearRanker, Ranker
-from dcmn_plugin.modules.cloze.features import COLUMNS
+from dcmn_plugin.encoding.entity_features import COLUMNS, EntityFeatures
+from dcmn_plugin.models import LambdaMartRanker
+from dcmn_plugin.modules.cloze import LinearRanker, Ranker
 
 FOLDS = 10
 Example = tuple[Tensor, int]

@@ -47,7 +47,7 @@ def large_systems(runs: Path) -> list[System]:
 
 def peers_with_onednn(systems: list[System]) -> list[System]:
     """Where our encoders gain by oneDNN, these show how much of a lead is owed to that alone."""
-    from dcmn_plugin.modules.encoders.onednn_linear import ONEDNN_IS_FASTER
+    from dcmn_plugin.backbones.encoders.onednn_linear import ONEDNN_IS_FASTER
 
     peers = [system for system in systems if ONEDNN_IS_FASTER and not system.peer]
     return [replace(peer, name=f"{peer.name}, oneDNN", onednn=True) for peer in peers]
@@ -61,7 +61,7 @@ def _ours(runs: Path, name: str, peer: str) -> System:
 def _build(system: System, device: str, *batch_size: int) -> Any:
     built = pkgutil.resolve_name(f"benchmarks.{system.factory}")(system.source, *batch_size, device=device)
     if system.onednn:
-        from dcmn_plugin.modules.encoders.onednn_linear import use_onednn
+        from dcmn_plugin.backbones.encoders.onednn_linear import use_onednn
 
         use_onednn(built.model)
     return built

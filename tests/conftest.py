@@ -55,7 +55,6 @@ def rule_parser(tmp_path_factory):
 def restore_process():
     """Training points the root logger at streams that close with the test."""
     yield
-    os.environ.pop("DCMN_VECTOR_STORE", None)  # `ablate` sets it
     logging.getLogger().handlers.clear()
     logging.getLogger().setLevel(logging.WARNING)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 import torch
 from allennlp.common.checks import ConfigurationError
-from allennlp.training import GradientDescentTrainer, Trainer
+from allennlp.training import GradientDescentTrainer, NoOpTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 
 from dcmn_plugin._host.checkpointer import save_whole
@@ -29,6 +29,10 @@ class RecoverableTrainer(GradientDescentTrainer):
         self._bf16 = use_amp
         self._shuffling_at_epoch_start = _shuffling_state()
         self._recovered_randomness: dict[str, Any] | None = None
+
+    def train(self) -> dict[str, Any]:
+        _call_hooks(self.model, "before_training")
+        return super().train()
 
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
         in_bf16 = self._bf16 and for_training
@@ -83,10 +87,25 @@ class RecoverableTrainer(GradientDescentTrainer):
         if is_resumed and "loss" not in metrics:
             # No batch was left, so AllenNLP did not tell the model that the epoch is over.
             self.model.get_metrics(reset=True)
+        _call_hooks(self.model, "after_training_epoch")
         return metrics
 
     def _save_model_state(self, path: str) -> None:
         save_whole((self._ddp_wrapped_model or self.model).state_dict(), path)
+
+
+@Trainer.register("no_op", exist_ok=True)
+class SavingTrainer(NoOpTrainer):
+    def train(self) -> dict[str, Any]:
+        _call_hooks(self.model, "before_training")
+        return super().train()
+
+
+def _call_hooks(model: torch.nn.Module, name: str) -> None:
+    """Parts of a model may have these methods. Unlike a callback, they need no line in a config."""
+    for module in model.modules():
+        if hasattr(module, name):
+            getattr(module, name)()
 
 
 def _shuffling_state() -> dict[str, Any]:

@@ -18,6 +18,7 @@ from dcmn_plugin.analysis.statistics import mean_and_margin
 from dcmn_plugin.analysis.variants import Config
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import passage_of
+from dcmn_plugin.encoding import TransformerEmbedder
 from dcmn_plugin.predictors import MultipleChoicePredictor
 
 # For each seed, whether each question was answered rightly.
@@ -31,25 +32,27 @@ def marks_of(config: Config, seed: int, passages: list[Passage] | None, folder: 
     """
     config = config | dict.fromkeys(("random_seed", "numpy_seed", "pytorch_seed"), seed)
     asked = json.dumps([config, passages and [passage.to_json() for passage in passages]], sort_keys=True)
-    run = folder / hashlib.sha256(asked.encode()).hexdigest()[:16]
+    run = folder / "runs" / hashlib.sha256(asked.encode()).hexdigest()[:16]
     saved = run.with_suffix(".json")
     if not saved.exists():
         shutil.rmtree(run, ignore_errors=True)  # what an interrupted run left
         run.mkdir(parents=True)
-        marks = _train_and_mark(config, passages, run)
+        marks = _train_and_mark(config, passages, run, folder)
         (run / "result").write_text(json.dumps({"config": config, "right": marks}))
         (run / "result").replace(saved)
         shutil.rmtree(run)
     return json.loads(saved.read_text())["right"]
 
 
-def _train_and_mark(config: Config, passages: list[Passage] | None, run: Path) -> list[bool]:
+def _train_and_mark(config: Config, passages: list[Passage] | None, run: Path, study: Path) -> list[bool]:
     params = Params(copy.deepcopy(config))
     prepare_environment(params)
     for key in ("evaluation", "include_in_archive", "distributed"):
         params.pop(key, None)
     params["trainer"]["checkpointer"] = None
     training = TrainModel.from_params(params, serialization_dir=str(run), local_rank=0)
+    if isinstance(embedder := getattr(training.model, "embedder", None), TransformerEmbedder):
+        embedder.backbone.store_vectors(study, lasting=True)
     if passages is None:
         if training.trainer._validation_data_loader is None:
             raise ConfigurationError("the config has no validation_data_path, so give --data")

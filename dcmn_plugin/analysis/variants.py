@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from allennlp.common.checks import ConfigurationError
 
-from dcmn_plugin.modules.cloze.features import COLUMNS
+from dcmn_plugin.encoding.entity_features import COLUMNS
 from dcmn_plugin.modules.matching import DEFAULT_PAIRS
 
 Config = dict[str, Any]

@@ -1,6 +1,5 @@
 import argparse
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from dcmn_plugin.analysis.ablation import compare, marks_of
 from dcmn_plugin.analysis.variants import STUDIES, Config, Variant, variants
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import passage_of
-from dcmn_plugin.modules.row_encoder import VECTOR_STORE_VARIABLE
 from dcmn_plugin.training.data_loader import require_answers
 from dcmn_plugin.web.pages import render
 
@@ -64,10 +62,9 @@ def _run_studies(args: argparse.Namespace) -> None:
     passages = _read(config, args.data) if args.data else None
     folder, seeds = args.serialization_dir, list(range(1, args.seeds + 1))
 
-    os.environ.setdefault(VECTOR_STORE_VARIABLE, str(folder / "vectors"))
     models = [config["model"], *(variant.model for variant in chosen)]
     reference, *marks = (
-        [marks_of(config | {"model": model}, seed, passages, folder / "runs") for seed in seeds]
+        [marks_of(config | {"model": model}, seed, passages, folder) for seed in seeds]
         for model in Tqdm.tqdm(models, desc="variants")
     )
     results = {

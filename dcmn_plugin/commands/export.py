@@ -10,11 +10,11 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.meta import META_NAME, Meta
 from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 
+from dcmn_plugin.backbones.exports.exported import ExportedEncoder
+from dcmn_plugin.backbones.exports.exporting import export_encoder
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
+from dcmn_plugin.encoding.embedder import SAVED_ENCODER_FOLDER, TransformerEmbedder
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER, Ensemble
-from dcmn_plugin.modules import TransformerEmbedder
-from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
-from dcmn_plugin.modules.encoders import ExportedEncoder, export_encoder
 
 
 @Subcommand.register("export")
@@ -67,4 +67,6 @@ def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     weights["embedder.encoder.words.weight"] = embedder.encoder.word_embeddings.weight.detach()
     torch.save(weights, folder / "weights.th")
     embedder.layout.tokenizer.pretrained.save_pretrained(folder / SAVED_ENCODER_FOLDER)
-    export_encoder(embedder.encoder, folder / SAVED_ENCODER_FOLDER, args.int8, embedder.layout.shared_layers)
+    export_encoder(
+        embedder.encoder, folder / SAVED_ENCODER_FOLDER, args.int8, embedder.backbone.shared_layers
+    )

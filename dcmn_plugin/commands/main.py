@@ -10,6 +10,7 @@ from allennlp.commands import main
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import SigTermReceived, install_sigterm_handler
 
+from dcmn_plugin.backbones.encoders.onednn_linear import limit_kernel_caches
 from dcmn_plugin.data import InputError
 
 PRINT_RESULTS_ONLY = ("ablate", "audit", "ensemble", "evaluate", "export", "init", "predict", "serve")
@@ -23,6 +24,7 @@ def run() -> None:
     # Otherwise every load reports the decoder or pooler weights that we leave out on purpose.
     transformers.logging.set_verbosity_error()
     install_sigterm_handler()
+    limit_kernel_caches()
     try:
         main(prog="allennlp")
     except (InputError, ConfigurationError, OSError) as error:

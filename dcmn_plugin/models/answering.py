@@ -14,8 +14,7 @@ from torch.nn.functional import cross_entropy
 
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.metrics import GroupedAccuracy
-from dcmn_plugin.modules.row_batches import pad
-from dcmn_plugin.modules.tokens import hide
+from dcmn_plugin.modules.tokens import hide, pad
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +69,13 @@ class AnsweringModel(Model):
         outputs = self.score_questions(passages)
         self._truncated += sum(outputs["truncated"])
         return {"passages": passages} | outputs | self._mark(asked, outputs["logits"])
+
+    @torch.no_grad()
+    def answer(self, passages: list[Passage]) -> list[Outputs]:
+        """An output line for each checked passage. It counts no metrics, so threads may call it at once."""
+        outputs = self.score_questions(passages) if questions_of(passages) else {}
+        lines = self.make_output_human_readable({"passages": passages} | outputs)
+        return [dict(zip(lines, line, strict=True)) for line in zip(*lines.values(), strict=True)]
 
     def score_questions(self, passages: list[Passage]) -> Outputs:
         """`score`, with padding hidden. Equal options take one logit, so rounding cannot tell them apart."""

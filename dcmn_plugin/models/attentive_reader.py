@@ -12,8 +12,7 @@ from dcmn_plugin.data.cloze import Cloze, check_cloze, is_entity
 from dcmn_plugin.data.entities import entities_of
 from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence, questions_of
 from dcmn_plugin.modules.cloze import BiGru
-from dcmn_plugin.modules.row_batches import pad
-from dcmn_plugin.modules.tokens import hide
+from dcmn_plugin.modules.tokens import hide, pad
 
 # The spread of GloVe's values, for words that start without them.
 INITIAL_DEVIATION = 0.4

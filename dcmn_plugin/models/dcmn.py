@@ -9,10 +9,10 @@ from allennlp.models import Model
 from torch import Tensor
 
 from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.encoding import Embedder
 from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 from dcmn_plugin.modules import (
-    Embedder,
     EncodedQuestions,
     Matcher,
     OptionInteraction,

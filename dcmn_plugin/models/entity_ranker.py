@@ -11,8 +11,9 @@ from torch.nn.utils.rnn import pad_sequence
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.cloze import Cloze, check_cloze
 from dcmn_plugin.data.words import content_words
+from dcmn_plugin.encoding.entity_features import EntityFeatures
 from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence, questions_of
-from dcmn_plugin.modules.cloze import EntityFeatures, LinearRanker, Ranker
+from dcmn_plugin.modules.cloze import LinearRanker, Ranker
 
 # A set of up to this many questions has its features worked out once, however many epochs run.
 REMEMBERED_QUESTIONS = 5000
@@ -72,7 +73,5 @@ class EntityRanker(AnsweringModel):
         deciding = [dict(zip(keys, column, strict=True)) for column in columns if column[-1]]
         return sorted(deciding, key=lambda feature: feature["contribution"], reverse=True)
 
-    def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        if reset and self.training:  # the trainer's last call before it validates
-            self.ranker.fit()
-        return super().get_metrics(reset)
+    def after_training_epoch(self) -> None:
+        self.ranker.fit()

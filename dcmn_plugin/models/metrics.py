@@ -2,8 +2,8 @@ import re
 import unicodedata
 from collections import Counter
 
+from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.modules.workers import over_workers
 
 
 class GroupedAccuracy:

@@ -11,13 +11,13 @@ from allennlp.models import Model
 from torch import Tensor
 
 from dcmn_plugin.data import Passage
+from dcmn_plugin.encoding.embedder import SAVED_ENCODER_FOLDER, Embedder
 from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence
+from dcmn_plugin.models.evidence import WordScorer, vector_scores
 from dcmn_plugin.models.start_from import copy_weights, read_weights
-from dcmn_plugin.modules import CosineSelector, Embedder, EncodedQuestions, Selection
-from dcmn_plugin.modules.embedder import SAVED_ENCODER_FOLDER
-from dcmn_plugin.modules.evidence import WordScorer, vector_scores
+from dcmn_plugin.modules import CosineSelector, EncodedQuestions, Selection
 
-# A passage's questions are explained one after another, in each of two lanes.
+# A passage's questions are explained one after another, by at most two threads.
 _word_scorer = lru_cache(2)(WordScorer)
 
 

@@ -4,8 +4,9 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from torch import Tensor
 
+from dcmn_plugin.encoding import Embedder
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
-from dcmn_plugin.modules import Embedder, EncodedQuestions
+from dcmn_plugin.modules import EncodedQuestions
 from dcmn_plugin.modules.linear_head import LinearHead
 
 

@@ -1,4 +1,6 @@
-from dcmn_plugin.modules.embedder import Embedder, TransformerEmbedder
+"""The papers' equations: tensors in, tensors out."""
+
+from dcmn_plugin.modules.encoded_questions import EncodedQuestions
 from dcmn_plugin.modules.matching import BidirectionalMatcher, Matcher
 from dcmn_plugin.modules.option_interaction import (
     ConcatenatedInteraction,
@@ -11,14 +13,13 @@ from dcmn_plugin.modules.sentence_selection import (
     Selection,
     SentenceSelector,
 )
-from dcmn_plugin.modules.tokens import EncodedQuestions, Tokens
+from dcmn_plugin.modules.tokens import Tokens
 
 __all__ = [
     "BidirectionalMatcher",
     "BilinearSelector",
     "ConcatenatedInteraction",
     "CosineSelector",
-    "Embedder",
     "EncodedQuestions",
     "Matcher",
     "OptionInteraction",
@@ -26,5 +27,4 @@ __all__ = [
     "Selection",
     "SentenceSelector",
     "Tokens",
-    "TransformerEmbedder",
 ]

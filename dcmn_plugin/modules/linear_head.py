@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor
 
-from dcmn_plugin.modules.tokens import EncodedQuestions
+from dcmn_plugin.modules.encoded_questions import EncodedQuestions
 
 
 class LinearHead(torch.nn.Module):

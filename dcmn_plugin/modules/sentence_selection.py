@@ -7,9 +7,9 @@ from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 from torch.distributions import Gumbel
-from torch.nn.functional import normalize
 
-from dcmn_plugin.modules.tokens import EncodedQuestions, Tokens, hide
+from dcmn_plugin.modules.encoded_questions import EncodedQuestions
+from dcmn_plugin.modules.tokens import Tokens, hide
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class SentenceSelector(torch.nn.Module, Registrable):
     def forward(self, encoded: EncodedQuestions) -> Selection:
         passage = encoded.passage
         # (questions, options or 1, sentences)
-        present = sentence_max(torch.ones_like(passage.vectors[..., :1]), encoded)[..., 0] > 0
+        present = encoded.sentence_max(torch.ones_like(passage.vectors[..., :1]))[..., 0] > 0
         scores = self.score(encoded)
         learning = self.training and any(weight.requires_grad for weight in self.parameters())
         noise = Gumbel(0.0, 1.0).sample(scores.shape).to(scores) if learning else 0.0
@@ -68,7 +68,7 @@ class SentenceSelector(torch.nn.Module, Registrable):
 
         straight_through: Tensor | float = 0.0
         if learning:
-            blend = ranking.softmax(dim=-1)[:, :, None] @ sentence_max(passage.vectors.detach(), encoded)
+            blend = ranking.softmax(dim=-1)[:, :, None] @ encoded.sentence_max(passage.vectors.detach())
             straight_through = blend - blend.detach()
             vectors = vectors + straight_through
         sentences = best.masked_fill(~present.expand_as(scores).gather(-1, best), -1)
@@ -76,45 +76,12 @@ class SentenceSelector(torch.nn.Module, Registrable):
         return Selection(tokens, sentences, scores.gather(-1, best), straight_through)
 
 
-def sentence_max(values: Tensor, encoded: EncodedQuestions) -> Tensor:
-    """(questions, options, passage tokens, features) → (questions, options, sentences, features)
-
-    Sentences that a passage lacks get zeros.
-    """
-    count = int(encoded.sentence_ids.max()) + 1
-    # Padding goes to one extra sentence, which is then dropped.
-    index = torch.where(encoded.passage.mask, encoded.sentence_ids, count)[..., None].expand_as(values)
-    maxima = values.new_zeros(*values.shape[:2], count + 1, values.size(-1))
-    return maxima.scatter_reduce(2, index, values, "amax", include_self=False)[:, :, :count]
-
-
 @SentenceSelector.register("cosine")
 class CosineSelector(SentenceSelector):
     """Eq. 2: how close a sentence comes, on average, to each token of the option and of the question."""
 
     def score(self, encoded: EncodedQuestions) -> Tensor:
-        return cosine_scores(encoded)
-
-
-def cosine_scores(encoded: EncodedQuestions) -> Tensor:
-    encoded.cosine_terms[:] = closeness(encoded, encoded.options, encoded.question)
-    return torch.add(*encoded.cosine_terms)
-
-
-def closeness(encoded: EncodedQuestions, *texts: Tokens) -> list[Tensor]:
-    """(questions, options or 1, sentences) for each text: one term of eq. 2."""
-    passage = _unit(encoded.passage.vectors)
-
-    def term(text: Tokens) -> Tensor:
-        # einsum, unlike matmul, does not copy a shared passage for each option.
-        cosines = torch.einsum("qoph,qoth->qopt", passage, _unit(text.vectors))
-        return text.with_vectors(sentence_max(cosines, encoded).mT).mean()
-
-    return list(map(term, texts))
-
-
-def _unit(vectors: Tensor) -> Tensor:
-    return normalize(vectors, dim=-1, eps=torch.finfo(vectors.dtype).eps)
+        return torch.add(*encoded.closeness)
 
 
 @SentenceSelector.register("bilinear")
@@ -130,7 +97,7 @@ class BilinearSelector(SentenceSelector):
 
     def score(self, encoded: EncodedQuestions) -> Tensor:
         projected = self.sentence_projection(encoded.passage.vectors)
-        highest, lowest = sentence_max(projected, encoded), -sentence_max(-projected, encoded)
+        highest, lowest = encoded.sentence_max(projected), -encoded.sentence_max(-projected)
 
         def similarity(text: Tokens) -> Tensor:
             weights = hide(self.pooling(text.vectors), text.mask[..., None]).softmax(dim=-2)

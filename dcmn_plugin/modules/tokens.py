@@ -1,6 +1,7 @@
 """The tensors that pass between the parts of a model."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -18,6 +19,19 @@ class Tokens:
     vectors: Tensor
     mask: Tensor
 
+    @classmethod
+    def at(cls, spans: Sequence[Sequence[range]], vectors: Tensor, kept: Tensor | None = None) -> "Tokens":
+        """A span of tokens for each question and option. `vectors` has only those where `kept` is true."""
+        first = pad([[span.start for span in each] for each in spans], vectors.device)[..., None]
+        # An empty text is stood in for by the token that follows it.
+        lengths = pad([[len(span) or 1 for span in each] for each in spans], vectors.device)[..., None]
+        steps = torch.arange(int(lengths.max()), device=vectors.device)
+        mask = steps < lengths
+        indices = first + steps * mask
+        if kept is not None:
+            indices, mask = (kept.cumsum(0) - 1).clamp(min=0)[indices], mask & kept[indices]
+        return cls(torch.nn.functional.embedding(indices, vectors), mask)
+
     def with_vectors(self, vectors: Tensor) -> "Tokens":
         return Tokens(vectors, self.mask)
 
@@ -33,24 +47,9 @@ class Tokens:
         return (self.vectors * weights[..., None].to(self.vectors.dtype)).sum(dim=-2)
 
 
-@dataclass(frozen=True)
-class EncodedQuestions:
-    """Hp, Hq and Ha (eq. 1) for every question of a batch.
-
-    sentence_ids: (questions, 1, passage tokens), the sentence that each passage token belongs to
-    summaries: (questions, options, hidden), the one token that stands for each option
-    option_mask: (questions, options), false where a question has fewer options than others
-    """
-
-    passage: Tokens
-    question: Tokens
-    options: Tokens
-    sentence_ids: Tensor
-    summaries: Tensor
-    option_mask: Tensor
-    truncated: list[bool]
-    # Cosine selection leaves the two terms of eq. 2 here, so that the evidence need not compute them again.
-    cosine_terms: list[Tensor] = field(default_factory=list, init=False, repr=False, compare=False)
+def pad(lists: Sequence[Sequence[int]], device: torch.device, value: int = 0) -> Tensor:
+    width = max(map(len, lists))
+    return torch.tensor([[*each, *[value] * (width - len(each))] for each in lists], device=device)
 
 
 def hide(values: Tensor, mask: Tensor) -> Tensor:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import TypeVar
 
-from more_itertools import map_reduce
+from more_itertools import flatten
 
-from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.data import Passage
+from dcmn_plugin.data.batching import by_passage, fill
 from dcmn_plugin.predictors.lanes import map_in_lanes
 
-Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
@@ -24,14 +24,12 @@ def answer_in_order(
 
     With `side_by_side`, two threads may call `answer` at once, each with half a batch.
     """
-    for ahead in _fill(passages, look_ahead, lambda passage: len(passage.questions)):
-        by_text = map_reduce(range(len(ahead)), [passage.text for passage in ahead].__getitem__)
+    for ahead in fill(passages, look_ahead, lambda passage: len(passage.questions)):
         waiting: dict[int, Answer] = {}
         written = 0
-        copies = list(by_text.values())
-        halves = list(_batches(copies, ahead, batch_size, batch_size // 2))
+        halves = _batches(ahead, batch_size, batch_size // 2)
         in_lanes = side_by_side and batch_size > 1 and _divide_evenly(halves, ahead)
-        numbered = halves if in_lanes else list(_batches(copies, ahead, batch_size, batch_size))
+        numbered = halves if in_lanes else _batches(ahead, batch_size, batch_size)
         batches = [[ahead[number] for number in numbers] for numbers in numbered]
         with closing(map_in_lanes(answer, batches) if in_lanes else (answer(b) for b in batches)) as answers:
             for numbers, of_batch in zip(numbered, answers, strict=True):
@@ -47,32 +45,8 @@ def _divide_evenly(batches: list[list[int]], passages: list[Passage]) -> bool:
     return 4 * max(work) < sum(work)
 
 
-def _batches(
-    copies: list[list[int]], passages: list[Passage], together: int, size: int
-) -> Iterator[list[int]]:
-    def questions(numbers: list[int]) -> int:
-        return sum(len(passages[number].questions) for number in numbers)
-
-    # A passage's lines stay together until they hold `together` questions.
-    groups = (group for each in copies for group in _fill(each, together, lambda number: questions([number])))
-    for batch in _fill(groups, size, questions):
-        yield [number for group in batch for number in group]
-
-
-def _fill(items: Iterable[Item], size: int, size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Yields a list as soon as it reaches `size`, without waiting for the next item."""
-    batch: list[Item] = []
-    total = 0
-    try:
-        for item in items:
-            batch.append(item)
-            total += size_of(item)
-            if total >= size:
-                yield batch
-                batch, total = [], 0
-    except InputError:
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch
+def _batches(passages: list[Passage], together: int, size: int) -> list[list[int]]:
+    """A passage's lines stay in one batch until they hold `together` questions."""
+    counts = [len(passage.questions) for passage in passages]
+    groups = by_passage(range(len(passages)), lambda at: passages[at].text, together, counts.__getitem__)
+    return [[*flatten(batch)] for batch in fill(groups, size, lambda group: sum(counts[at] for at in group))]

@@ -1,4 +1,4 @@
-"""Answers two batches side by side, each on half of the cores.
+"""Answers two batches side by side. Each has a lane: a thread with half of the cores.
 
 One batch alone leaves cores idle through its Python steps and its many small tensor operations.
 """

@@ -30,12 +30,15 @@ class MultipleChoicePredictor(Predictor):
         Lines that repeat a passage within `look_ahead` questions share a batch. On bad input, every passage
         before it is answered before the `InputError` is raised.
         """
+        in_lanes = suits_lanes(self, self._model)
         return answer_in_order(
-            lambda batch: self.predict_batch_instance(list(map(to_instance, batch))),
+            self._model.answer
+            if in_lanes
+            else lambda batch: self.predict_batch_instance([*map(to_instance, batch)]),
             map(self._checked, passages),
             batch_size,
             look_ahead or BATCHES_AHEAD * batch_size,
-            side_by_side=suits_lanes(self, self._model),
+            side_by_side=in_lanes,
         )
 
     def answer_all(self, passages: Sequence[Passage], task: str = "answering") -> list[JsonDict]:

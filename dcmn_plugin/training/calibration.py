@@ -8,8 +8,8 @@ from more_itertools import flatten
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.models.answering import questions_of
-from dcmn_plugin.modules.workers import over_workers
 
 # The spread of a normal prior on the logarithm. Without one, a few right answers would drive it to zero.
 PRIOR_DEVIATION = 0.5

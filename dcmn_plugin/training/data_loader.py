@@ -7,9 +7,9 @@ from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Instance
 from allennlp.data.data_loaders import MultiProcessDataLoader
 
+from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.readers import passage_of, to_instance
-from dcmn_plugin.modules.workers import over_workers
 from dcmn_plugin.training.question_sampler import QuestionSampler
 
 

@@ -3,8 +3,10 @@ from collections.abc import Iterable, Sequence
 
 from allennlp.data import Instance
 from allennlp.data.samplers import BatchSampler
-from more_itertools import divide, flatten, map_reduce, split_when
+from more_itertools import divide, flatten, split_when
 
+from dcmn_plugin.data import Passage
+from dcmn_plugin.data.batching import by_passage
 from dcmn_plugin.data.readers import passage_of
 
 
@@ -39,10 +41,10 @@ class QuestionSampler(BatchSampler):
 
     def _in_order(self, instances: Sequence[Instance]) -> list[list[list[int]]]:
         """Batches of groups of instances."""
-        counts = [len(passage_of(instance).questions) for instance in instances]
-        groups = self._groups(instances, [index for index, count in enumerate(counts) if count])
+        passages = list(map(passage_of, instances))
+        groups = self._groups(passages)
         if self._sort_by_length:
-            groups.sort(key=lambda group: len(passage_of(instances[group[0]]).text))
+            groups.sort(key=lambda group: len(passages[group[0]].text))
         if self.batch_count is not None:
             # A worker with no questions takes its steps on a passage that has none.
             return [list(batch) for batch in divide(self.batch_count, groups or [[0]])]
@@ -50,29 +52,18 @@ class QuestionSampler(BatchSampler):
         seen = 0
         for group in groups:
             batches.setdefault(seen // self._batch_size, []).append(group)
-            seen += sum(counts[index] for index in group)
+            seen += sum(len(passages[index].questions) for index in group)
         return list(batches.values())
 
-    def _groups(self, instances: Sequence[Instance], indices: list[int]) -> list[list[int]]:
-        if not self._join_repeats:
-            return [[index] for index in indices]
-
-        def text(index: int) -> str:
-            return passage_of(instances[index]).text
-
+    def _groups(self, passages: list[Passage]) -> list[list[int]]:
+        asked = [index for index, passage in enumerate(passages) if passage.questions]
         # Unshuffled, only neighbours join, so that predictions keep the file's order.
         runs = (
-            map_reduce(indices, text).values()
-            if self._shuffle
-            else split_when(indices, lambda first, second: text(first) != text(second))
+            [asked] if self._shuffle else split_when(asked, lambda a, b: passages[a].text != passages[b].text)
         )
-        groups: list[list[int]] = []
-        for run in runs:
-            room = 0
-            for index in run:
-                if room <= 0:
-                    groups.append([])
-                    room = self._batch_size
-                groups[-1].append(index)
-                room -= len(passage_of(instances[index]).questions)
-        return groups
+        text = (lambda at: passages[at].text) if self._join_repeats else (lambda at: at)
+        return [
+            each
+            for run in runs
+            for each in by_passage(run, text, self._batch_size, lambda at: len(passages[at].questions))
+        ]

@@ -1,10 +1,11 @@
 import json
+import os
 
 import pytest
 
 from dcmn_plugin.analysis import ablation
 from dcmn_plugin.analysis.variants import variants
-from dcmn_plugin.modules.encoders import Encoder
+from dcmn_plugin.backbones.encoders import Encoder
 from tests.helpers import CLOZE, QUESTIONS, ROOT, TINY_CONFIG, build_model
 
 FROZEN = {
@@ -25,11 +26,13 @@ def test_an_interrupted_study_resumes_and_reads_each_question_once(allennlp, tmp
         return train(*arguments)
 
     monkeypatch.setattr(ablation, "_train_and_mark", stopping_once)
-    monkeypatch.setattr(Encoder, "forward", lambda *arguments: rows.append(1) or encode(*arguments))
+    monkeypatch.setattr(Encoder, "forward", lambda *given, **named: rows.append(1) or encode(*given, **named))
     command = ["ablate", TINY_CONFIG, "-s", tmp_path, "-o", FROZEN, "--seeds", 2, "--studies", "parts"]
     assert allennlp(*command, "--data", QUESTIONS).error == 130
     assert allennlp(*command, "--data", QUESTIONS).error is None
     assert (len(trained), len(rows)) == (5 * 2 + 1, 5)
+
+    assert "DCMN_VECTOR_STORE" not in os.environ
 
     results = json.loads((tmp_path / "results.json").read_text())
     assert [each["name"] for each in results["variants"]] == [

@@ -9,9 +9,12 @@ import torch
 from allennlp.commands.train import train_model_from_file
 from torch.testing import assert_close
 
-from dcmn_plugin.data.layouts import Row, rows_of
-from dcmn_plugin.modules.encoders import Arrangement, export_encoder, exporting, load_encoder
-from dcmn_plugin.modules.row_batches import arrangement, pad
+from dcmn_plugin.backbones.exports import exporting
+from dcmn_plugin.backbones.exports.exporting import export_encoder
+from dcmn_plugin.backbones.loading import load_encoder
+from dcmn_plugin.backbones.rows import Arrangement, Row, arrangement
+from dcmn_plugin.encoding.layouts import rows_of
+from dcmn_plugin.modules.tokens import pad
 from tests.helpers import QUESTIONS, SHARED_PROMPT, TINY_CONFIG, build_model, fixture_passages
 from tests.tiny_encoders import RECIPES
 

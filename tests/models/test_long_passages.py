@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.data.layouts import PassageTokens
-from dcmn_plugin.data.layouts.windows import best_excerpt, split_windows
+from dcmn_plugin.encoding.layouts import PassageTokens
+from dcmn_plugin.encoding.layouts.windows import best_excerpt, split_windows
 from tests.helpers import LAYOUTS, answers, build_model
 
 FILLER = "It is the pen. "

@@ -1,0 +1,1 @@
+"""Encoders as ONNX graphs: writing them, and running them with ONNX Runtime."""

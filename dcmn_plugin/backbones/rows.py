@@ -1,0 +1,108 @@
+"""What a backbone reads: rows of tokens, each with its position and what it may attend to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from dcmn_plugin.modules.tokens import pad
+
+# The block number of tokens that belong to no one question, or to no one option.
+SHARED = -1
+# The option block of shared tokens that also see every option.
+SEES_ALL_OPTIONS = -2
+_PADDING_BLOCK = SHARED - 1
+# Attention is dense, so a row takes no more questions once they hold this many tokens.
+QUESTION_TOKENS_PER_ROW = 384
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Where the texts lie in a row that holds one whole question. Each passage token has a sentence id."""
+
+    passage: range
+    sentence_ids: list[int]
+    question: range
+    options: list[range]
+
+
+@dataclass(eq=False)
+class Row:
+    """One sequence for the encoder, with an entry for each token in every list.
+
+    A token sees another if that one's question block and option block are each `SHARED` or its own.
+    Where either token is marked `SEES_ALL_OPTIONS`, only the question blocks count.
+
+    shared: how many tokens at the start are the same for all of a passage's questions
+    marks: (tokens, hidden), to add to the word embeddings
+    """
+
+    token_ids: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    segments: list[int] = field(default_factory=list)
+    question_blocks: list[int] = field(default_factory=list)
+    option_blocks: list[int] = field(default_factory=list)
+    shared: int | None = None
+    prompt: Prompt | None = None
+    marks: Tensor | None = None
+
+    def __len__(self) -> int:
+        return len(self.token_ids)
+
+    def ids_at(self, span: range) -> list[int]:
+        return self.token_ids[span.start : span.stop]
+
+    def opening(self) -> tuple[int, ...]:
+        return tuple(self.token_ids[: self.shared or 0])
+
+    def only(self, indices: Sequence[int]) -> "Row":
+        """These tokens alone, at the positions that they had."""
+        lists = self.token_ids, self.positions, self.segments, self.question_blocks, self.option_blocks
+        token_ids, positions, segments, questions, options = ([each[at] for at in indices] for each in lists)
+        return Row(token_ids, positions, segments, questions, options)
+
+    def add(
+        self,
+        token_ids: Sequence[int],
+        position: int | None = None,
+        segment: int = 0,
+        question: int = SHARED,
+        option: int = SHARED,
+    ) -> range:
+        """Append tokens and return their indices. Positions count on from `position`, or from the index."""
+        start, count = len(self), len(token_ids)
+        position = start if position is None else position
+        self.token_ids += token_ids
+        self.positions += range(position, position + count)
+        self.segments += [segment] * count
+        self.question_blocks += [question] * count
+        self.option_blocks += [option] * count
+        return range(start, start + count)
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """
+    positions, segments: (rows, tokens)
+    visible: (rows, tokens, tokens), true where the first token may attend to the second
+    """
+
+    positions: Tensor
+    segments: Tensor
+    visible: Tensor
+
+    @property
+    def distances(self) -> Tensor:
+        """(rows, tokens, tokens): the first token's position less the second's."""
+        return self.positions[:, :, None] - self.positions[:, None, :]
+
+
+def arrangement(rows: Sequence[Row], device: torch.device) -> Arrangement:
+    question = pad([row.question_blocks for row in rows], device, _PADDING_BLOCK)[:, None, :]
+    option = pad([row.option_blocks for row in rows], device)[:, None, :]
+    sees_all = option == SEES_ALL_OPTIONS
+    by_option = (option == SHARED) | (option == option.mT) | sees_all | sees_all.mT
+    visible = ((question == SHARED) | (question == question.mT)) & by_option
+    positions, segments = [row.positions for row in rows], [row.segments for row in rows]
+    return Arrangement(pad(positions, device), pad(segments, device), visible)

@@ -1,0 +1,67 @@
+"""Keeps the output of an encoder's frozen layers on disk, so that they read each row once."""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from dcmn_plugin.backbones.backbone import Backbone, Encoded
+from dcmn_plugin.backbones.fingerprint import Fingerprint, bytes_of
+from dcmn_plugin.backbones.rows import Row
+
+VECTOR_STORE_VARIABLE = "DCMN_VECTOR_STORE"
+
+
+@dataclass
+class Stored:
+    """A file for each row, named by hashes of all that went into it, so that stale vectors are never read.
+
+    Vectors are rounded to `dtype` with or without a `folder`, so that a store never changes a result.
+    """
+
+    below: Backbone
+    fingerprint: Fingerprint
+    dtype: torch.dtype
+    folder: str | os.PathLike | None
+
+    def encode(self, rows: Sequence[Row]) -> Encoded:
+        device = self.fingerprint.encoder.word_embeddings.weight.device
+        folder = Path(self.folder, self.fingerprint()) if self.folder else None
+        paths = {row: folder / f"{_hash(row)}.safetensors" for row in rows} if folder else {}
+        found = {row: stored for row, path in paths.items() if (stored := _read(path))}
+        if unread := [row for row in rows if row not in found]:
+            with torch.autocast(device.type, enabled=False):  # nor may the trainer's `use_amp` change one
+                encoded = self.below.encode(unread)
+            for row, vectors, kept in zip(unread, *encoded, strict=True):
+                found[row] = {"vectors": vectors.to(self.dtype).contiguous(), "kept": kept}
+                if paths:
+                    _write(found[row], paths[row])
+        recalled = [found[row]["vectors"].to(device, torch.float32) for row in rows]
+        return Encoded(recalled, [found[row]["kept"].to(device) for row in rows])
+
+
+def _hash(row: Row) -> str:
+    content = json.dumps(vars(replace(row, marks=None)), default=repr).encode()
+    return hashlib.sha256(content + (b"" if row.marks is None else bytes_of(row.marks))).hexdigest()
+
+
+def _read(path: Path) -> dict[str, Tensor] | None:
+    try:
+        return {name: values.clone() for name, values in load_file(path).items()}
+    except (FileNotFoundError, SafetensorError):  # a killed run may leave half a file
+        return None
+
+
+def _write(tensors: dict[str, Tensor], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{threading.get_native_id()}")
+    save_file(tensors, partial)
+    partial.replace(path)

@@ -1,0 +1,90 @@
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from typing import Any
+
+from allennlp.common import Registrable
+
+from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.encoding.layouts.placements import PlacedQuestion, Placement
+from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer, distinct_options
+
+
+@dataclass(frozen=True)
+class FittedQuestion:
+    """A question that fits the window beside `passage_length` tokens of its passage.
+
+    `option_order` finds each of the user's options in `tokens`. `truncated` says that `tokens` were cut.
+    """
+
+    tokens: QuestionTokens
+    passage_length: int
+    truncated: bool
+    option_order: list[int]
+
+
+class Layout(Registrable):
+    """Says what the encoder reads together. A subclass implements `overhead` and `place`.
+
+    How much of a passage fits in `max_length` positions depends on that question alone. A question and its
+    options are cut only if they overflow by themselves.
+    """
+
+    def __init__(self, tokenizer: TextTokenizer, max_length: int) -> None:
+        self.tokenizer = tokenizer
+        self.max_length = max_length
+        # Keys that stand under `layout` in a config, and are passed on to the backbones.
+        self.backbone_settings: dict[str, Any] = {}
+
+    def overhead(self, tokens: QuestionTokens) -> int:
+        """The number of positions that this question needs, apart from the passage's own tokens."""
+        raise NotImplementedError
+
+    def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
+        """Build rows, and return a placement for each option of each question."""
+        raise NotImplementedError
+
+    def check(self, passage: Passage) -> None:
+        """Raise an `InputError` if this layout cannot take the passage's questions."""
+
+    def wording(self, question: Question) -> str:
+        return question.text
+
+    def passage_room(self, passage_length: int, overhead: int) -> int:
+        return min(passage_length, self.max_length - overhead)
+
+    def arrange(self, passage: Passage) -> list[PlacedQuestion]:
+        """Cuts the end off a passage that does not fit."""
+        tokens = self.tokenizer.passage(passage)
+        return self.arrange_tokens(tokens, self.fit(passage, len(tokens)))
+
+    def fit(self, passage: Passage, passage_length: int) -> list[FittedQuestion]:
+        self.check(passage)
+        return [self._fit(question, passage_length, passage.source) for question in passage.questions]
+
+    def arrange_tokens(self, passage: PassageTokens, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
+        """`passage` may be any part of the one that the questions were fitted to."""
+        fitted = [replace(fit, passage_length=min(fit.passage_length, len(passage))) for fit in questions]
+        return [
+            PlacedQuestion(
+                [placements[index] for index in fit.option_order],
+                passage.sentence_ids[: fit.passage_length],
+                truncated=fit.truncated or fit.passage_length < len(passage),
+            )
+            for fit, placements in zip(fitted, self.place(passage.ids, fitted), strict=True)
+        ]
+
+    def _fit(self, question: Question, passage_length: int, source: str) -> FittedQuestion:
+        options = distinct_options(question)
+        question_ids, *option_ids = self.tokenizer.ids(self.wording(question), *options)
+        whole = tokens = QuestionTokens(question_ids, option_ids)
+        if self.overhead(whole) >= self.max_length:
+            # Shorten the longest texts first, and leave the passage a quarter of the window.
+            budget = self.max_length - min(passage_length, self.max_length // 4)
+            lengths = range(1, self.max_length)
+            longest = bisect_right(lengths, budget, key=lambda length: self.overhead(whole.cut(length)))
+            if longest == 0:
+                raise InputError(f"the options do not fit a max_length of {self.max_length} tokens", source)
+            tokens = whole.cut(longest)
+        room = self.passage_room(passage_length, self.overhead(tokens))
+        return FittedQuestion(tokens, room, tokens != whole, list(map(options.index, question.options)))

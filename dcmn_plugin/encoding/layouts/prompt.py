@@ -1,0 +1,84 @@
+from string import ascii_uppercase
+
+from allennlp.common.checks import ConfigurationError
+
+from dcmn_plugin.backbones.rows import Prompt, Row
+from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout
+from dcmn_plugin.encoding.layouts.placements import PlacedQuestion, Placement
+from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
+
+
+@Layout.register("prompt")
+class PromptLayout(Layout):
+    """One row for each question, worded as instruction-tuned encoders were trained to read it.
+
+    Every token sees every other. An option's summary token is its letter. In the first `shared_layers`
+    the passage does not see the question, so those layers read it once for all its questions.
+    With `kept_sentences`, the layers above read only that many of its sentences.
+    """
+
+    def __init__(
+        self,
+        tokenizer: TextTokenizer,
+        max_length: int,
+        instruction: str = "Read the article and select the best answer. Article:",
+        empty_question: str = "What happens next?",
+        shared_layers: int = 0,
+        kept_sentences: int | None = None,
+    ) -> None:
+        super().__init__(tokenizer, max_length)
+        if kept_sentences is not None and min(kept_sentences, shared_layers) < 1:
+            raise ConfigurationError("with kept_sentences, both it and shared_layers must be at least 1")
+        self.backbone_settings = {"shared_layers": shared_layers, "kept_sentences": kept_sentences}
+        self._empty_question = empty_question
+        opening, self._before_question, self._before_options, closing = tokenizer.ids(
+            instruction, "Question:", "Options:", "Answer:"
+        )
+        self._opening = tokenizer.opening + opening
+        self._closing = closing + tokenizer.separator
+        self._letters = tokenizer.ids(*(f"{letter}:" for letter in ascii_uppercase))
+
+    def check(self, passage: Passage) -> None:
+        most = max((len(question.options) for question in passage.questions), default=0)
+        if most > len(self._letters):
+            raise InputError(
+                f"the prompt layout letters at most {len(self._letters)} options, not {most}; "
+                "a model with the per_passage or per_option layout takes more",
+                passage.source,
+            )
+
+    def wording(self, question: Question) -> str:
+        return question.text if question.text.strip() else self._empty_question
+
+    def overhead(self, tokens: QuestionTokens) -> int:
+        frame = [self._opening, self._before_question, self._before_options, self._closing]
+        letters = self._letters[: len(tokens.options)]
+        return sum(map(len, [*frame, *letters, tokens.question, *tokens.options]))
+
+    def arrange_tokens(self, passage: PassageTokens, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
+        arranged = super().arrange_tokens(passage, questions)
+        for placed in arranged:
+            first = placed.options[0]
+            options = sorted({each.option for each in placed.options}, key=lambda span: span.start)
+            first.row.prompt = Prompt(first.passage, placed.sentence_ids, first.question, options)
+        return arranged
+
+    def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
+        return [self._prompt(passage[: fit.passage_length], fit.tokens) for fit in questions]
+
+    def _prompt(self, passage_ids: list[int], tokens: QuestionTokens) -> list[Placement]:
+        row = Row()
+        row.add(self._opening)
+        passage = row.add(passage_ids)
+        row.shared = len(row)
+        row.add(self._before_question)
+        question = row.add(tokens.question)
+        row.add(self._before_options)
+        placements = []
+        for letter_ids, option_ids in zip(self._letters, tokens.options, strict=False):
+            letter = row.add(letter_ids)
+            placements.append(Placement(row, passage, question, row.add(option_ids), letter.start))
+        row.add(self._closing)
+        return placements
