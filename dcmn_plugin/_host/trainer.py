@@ -1,8 +1,10 @@
 """AllenNLP's trainer, such that a recovered run ends as an unbroken one would."""
 
+import glob
 import inspect
 import os
 import random
+from functools import wraps
 from typing import Any
 
 import numpy
@@ -12,6 +14,7 @@ from allennlp.training import GradientDescentTrainer, NoOpTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 
 from dcmn_plugin._host.checkpointer import save_whole
+from dcmn_plugin._host.parameter_groups import grouped_optimizer
 
 
 @Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
@@ -29,6 +32,17 @@ class RecoverableTrainer(GradientDescentTrainer):
         self._bf16 = use_amp
         self._shuffling_at_epoch_start = _shuffling_state()
         self._recovered_randomness: dict[str, Any] | None = None
+
+    @classmethod
+    @wraps(GradientDescentTrainer.from_partial_objects.__func__)
+    def from_partial_objects(cls, *args: Any, **kwargs: Any) -> Trainer:
+        given = inspect.signature(super().from_partial_objects).bind(*args, **kwargs)
+        given.apply_defaults()
+        keys = given.arguments
+        # A run that an earlier release began must be able to end, whatever its groups.
+        is_new = not glob.glob("model_state*", root_dir=keys["serialization_dir"])
+        keys["optimizer"] = grouped_optimizer(keys["model"], keys["optimizer"], keys["no_grad"] or [], is_new)
+        return super().from_partial_objects(*given.args, **given.kwargs)
 
     def train(self) -> dict[str, Any]:
         _call_hooks(self.model, "before_training")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -120,24 +121,27 @@ class TransformerEmbedder(Embedder):
                 part.save_pretrained(Path(self._run_folder, SAVED_ENCODER_FOLDER))
 
     def forward(self, passages: list[Passage]) -> EncodedQuestions:
-        return self._embed(WindowedLayout(self.layout, self._embed, self._window_tokens).arrange(passages))
+        # A long passage's windows are no fair sample of the batch, so they must not fit the standardiser.
+        embed_window = partial(self._embed, may_fit=False)
+        return self._embed(WindowedLayout(self.layout, embed_window, self._window_tokens).arrange(passages))
 
     def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
         # Options that chose the same sentences share one reading.
-        distinct = dict.fromkeys(excerpt for of_question in excerpts for excerpt in of_question)
-        readings = {excerpt: self.layout.arrange(excerpt)[0] for excerpt in distinct}
+        distinct = {(each.text, each.questions): each for of_question in excerpts for each in of_question}
+        readings = {key: self.layout.arrange(excerpt)[0] for key, excerpt in distinct.items()}
         questions = []
         for of_question in excerpts:
-            own = [readings[excerpt] for excerpt in of_question]
+            own = [readings[each.text, each.questions] for each in of_question]
             options = [reading.options[index] for index, reading in enumerate(own)]
-            questions.append(replace(own[0], options=options))
+            questions.append(replace(own[0], options=options, truncated=any(each.truncated for each in own)))
         return self._embed(questions, list(readings.values()))
 
     def _embed(
-        self, questions: list[PlacedQuestion], readings: list[PlacedQuestion] | None = None
+        self, questions: list[PlacedQuestion], readings: Sequence[PlacedQuestion] = (), may_fit: bool = True
     ) -> EncodedQuestions:
         """Where `questions` mix options from several arrangements, `readings` are those arrangements."""
         if self.overlap is not None:
             self.overlap(readings or questions)
         vectors, kept = map(torch.cat, self.backbone.encode(rows_of(questions)))
-        return gather_questions(questions, self.standardiser(vectors) if self.standardiser else vectors, kept)
+        standardised = vectors if self.standardiser is None else self.standardiser(vectors, may_fit)
+        return gather_questions(questions, standardised, kept)

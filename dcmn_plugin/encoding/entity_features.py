@@ -112,11 +112,9 @@ class _Templates:
 
     def cooccurrence(self, entity: str) -> list[float]:
         """With no parser to find the verbs, any content word of the question counts as one."""
-        beside = self._content & set().union(*(words for words in self._sentences if entity in words)) - {
-            entity
-        }
-        entities = set(filter(is_entity, beside))
-        verbs = beside & self._question_parse.verbs if self._parser else beside - entities
+        beside = set().union(*(words for words in self._sentences if entity in words)) - {entity}
+        entities = set(filter(is_entity, beside & self._content))
+        verbs = beside & (self._question_parse.verbs if self._parser else self._content - entities)
         return [bool(entities), bool(verbs)]
 
     def dependency(self, entity: str) -> list[float]:

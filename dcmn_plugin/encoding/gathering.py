@@ -19,7 +19,7 @@ def gather_questions(questions: list[PlacedQuestion], vectors: Tensor, kept: Ten
 
     def gather(text: str) -> Tokens:
         spans = [[_shift(getattr(option, text), starts[option.row]) for option in each] for each in options]
-        if text != "option" and all(len(set(each)) == 1 for each in spans):
+        if text != "option" and all(len({(span.start, span.stop) for span in each}) == 1 for each in spans):
             spans = [each[:1] for each in spans]
         return Tokens.at(spans, vectors, kept)
 

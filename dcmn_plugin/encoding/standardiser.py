@@ -19,10 +19,10 @@ class Standardiser(torch.nn.Module):
         self.register_buffer("deviation", torch.ones(input_dim))
         self.register_buffer("fitted", torch.tensor(False))
 
-    def forward(self, vectors: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, may_fit: bool) -> Tensor:
         """(tokens, hidden), without padding"""
         vectors = vectors.to(self.mean.dtype)
-        if self.training and not self.fitted:
+        if may_fit and self.training and not self.fitted:
             self.mean.copy_(vectors.detach().mean(dim=0))
             self.deviation.copy_(vectors.detach().std(dim=0).clamp(min=1e-4))
             self.fitted.fill_(True)

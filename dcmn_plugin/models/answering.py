@@ -25,6 +25,13 @@ EVIDENCE_SENTENCES = 3
 _NO_ANSWER = -100
 
 
+class _BatchOutputs(Outputs):
+    """AllenNLP walks `items()` for an entry for each instance, so that leaves out what goes by question."""
+
+    def items(self) -> Any:
+        return [(key, self[key]) for key in ("passages", "probabilities_by_passage", "loss") if key in self]
+
+
 class AnsweringModel(Model):
     """A subclass implements `score` and `explain`.
 
@@ -68,7 +75,13 @@ class AnsweringModel(Model):
             return {"passages": passages}
         outputs = self.score_questions(passages)
         self._truncated += sum(outputs["truncated"])
-        return {"passages": passages} | outputs | self._mark(asked, outputs["logits"])
+        by_passage = (
+            outputs["logits"].detach().softmax(dim=1).split([len(each.questions) for each in passages])
+        )
+        marks = self._mark(asked, outputs["logits"])
+        return _BatchOutputs(
+            {"passages": passages, "probabilities_by_passage": list(by_passage)} | outputs | marks
+        )
 
     @torch.no_grad()
     def answer(self, passages: list[Passage]) -> list[Outputs]:

@@ -95,6 +95,7 @@ class Dcmn(MultipleChoiceModel):
         encoded = self.embedder.embed_excerpts(excerpts)
         kept = encoded.passage.with_vectors(encoded.passage.vectors + selection.straight_through)
         selection = replace(selection, passage=kept)
+        whole = replace(whole, truncated=list(map(max, whole.truncated, encoded.truncated)))
         return whole, self._logits(encoded, selection), selection
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:

@@ -10,7 +10,8 @@ from dcmn_plugin.backbones.backbone import Encoded
 from dcmn_plugin.backbones.best_sentences import BestSentences
 from dcmn_plugin.backbones.rows import arrangement
 from dcmn_plugin.data import Passage, Question
-from tests.helpers import FAMILIES, SHARED_PROMPT, answers, build_model, one_by_one, probabilities
+from tests.helpers import SHARED_PROMPT, answers, build_model, one_by_one, probabilities
+from tests.tiny_encoders import RECIPES
 
 KEEPS_TWO = SHARED_PROMPT | {"kept_sentences": 2}
 QUESTIONS = (Question("Which cat", ("red", "blue"), 0), Question("Which dog is it", ("blue", "a", "pen"), 1))
@@ -39,7 +40,7 @@ def test_the_sentences_nearest_an_option_are_kept(encoders):
     assert_close(found, vectors[kept])
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", RECIPES)
 @torch.no_grad()
 def test_dropping_a_sentence_equals_hiding_it_from_the_upper_layers(encoders, family):
     embedder = build_model(encoders[family], KEEPS_TWO).embedder

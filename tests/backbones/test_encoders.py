@@ -1,10 +1,12 @@
 """Every family of encoders with every layout."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
+from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 from transformers import AutoTokenizer, GPT2Config
 
@@ -131,3 +133,15 @@ def test_what_cannot_work_is_refused_with_the_reason(encoders, tmp_path):
     GPT2Config().save_pretrained(tmp_path)
     with pytest.raises(ConfigurationError, match="is a gpt2 model; the supported types are albert, bert"):
         build_model(str(tmp_path))
+
+
+@every_family
+@pytest.mark.parametrize("fault", ["missing", "resized"])
+def test_a_weight_that_cannot_be_loaded_is_named(encoders, family, fault, tmp_path):
+    path = shutil.copytree(encoders[family], tmp_path / "copy") / "model.safetensors"
+    weights = load_file(path)
+    name = next(name for name in sorted(weights) if ".0." in name)
+    weights = {key: each.clone() for key, each in weights.items() if key != name}
+    save_file(weights | ({name: torch.ones(3)} if fault == "resized" else {}), path)
+    with pytest.raises(ConfigurationError, match=f"lacks 1 of its weights, such as .*{name}"):
+        build_model(str(path.parent))

@@ -5,6 +5,7 @@ from allennlp.common.checks import ConfigurationError
 
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.readers import parse_passage
+from dcmn_plugin.data.words import content_words
 from dcmn_plugin.encoding.entity_features import COLUMNS, FARTHEST, EntityFeatures
 
 LINE = {
@@ -52,3 +53,13 @@ def test_a_missing_parser_is_needed_only_for_dependencies():
     with pytest.raises(ConfigurationError, match="`python -m spacy download xx_absent_sm`"):
         EntityFeatures(parser="xx_absent_sm")
     assert "frequency" in columns(parser="xx_absent_sm", dependency=False)
+
+
+def test_a_verb_that_is_a_stop_word_counts_too(rule_parser):
+    passage = parse_passage(
+        {"passage": "@entity1 used it . @entity2 left .", "question": "@placeholder used it"}
+    )
+    assert not content_words(["used"])
+    features = EntityFeatures(parser=rule_parser)
+    values = features(Cloze.of(passage, passage.questions[0]))
+    assert values[:, features.names.index("cooccurrence_verb")].tolist() == [1, 0]

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tokenizers.processors import TemplateProcessing
 from transformers import AutoTokenizer
 
 from dcmn_plugin.backbones.rows import arrangement
@@ -108,3 +109,17 @@ def test_cutting_fits_the_window_is_flagged_and_spares_the_question(name, tokeni
     assert placed.truncated == (kept != whole or len(first.passage) < len(text.split()))
     if all(max(at.row.positions) < 95 for at in bare_question.options):
         assert kept == whole
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_tokenizer_with_no_separator_loses_no_token(name, encoders):
+    pretrained = AutoTokenizer.from_pretrained(encoders["roberta"])
+    pretrained.backend_tokenizer.post_processor = TemplateProcessing("$A", "$A $B:1")
+    tokenizer = TextTokenizer(pretrained)
+    assert tokenizer.closing == []
+    question = Question("Which colour", ("red", "blue cat", ""))
+    (placed,) = arrange(name, tokenizer, Passage("The cat is red", (question,)))
+    for option, at in zip(question.options, placed.options, strict=True):
+        found = [letters(tokenizer, at.row.ids_at(span)) for span in (at.passage, at.question, at.option)]
+        assert found == ["Thecatisred", "Whichcolour", bare(option)]
+        assert max(at.option.start, at.summary) < len(at.row)

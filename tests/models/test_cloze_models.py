@@ -57,6 +57,11 @@ class TestSavingAndLoading(ModelTestCase):
         paths = dict.fromkeys(["train_data_path", "validation_data_path"], str(CLOZE))
         overrides = json.dumps(paths | settings | {"trainer.num_epochs": 1})
         self.ensure_model_can_train_save_and_load(CONFIGS / f"{name}.jsonnet", overrides=overrides)
+        self.model = load_archive(self.TEST_DIR / "save_and_load_test/model.tar.gz").model
+        self.instances = list(map(to_instance, PASSAGES))
+        for instance in self.instances:
+            instance.index_fields(self.model.vocab)
+        self.ensure_batch_predictions_are_consistent()
 
 
 def test_the_reader_learns_a_task_that_frequency_and_position_cannot_solve(tmp_path):

@@ -22,6 +22,17 @@ class TestTrainSaveAndLoad(ModelTestCase):
     def test_dcmn(self):
         self.ensure_model_can_train_save_and_load(TINY_CONFIG)
 
+    def test_batch_predictions_are_consistent(self, monkeypatch):
+        self.ensure_batch_predictions_are_consistent()
+        score = self.model.score
+
+        def leaking(passages):
+            return {"logits": score(passages)["logits"] * len(passages)}
+
+        monkeypatch.setattr(self.model, "score", leaking)
+        with pytest.raises(AssertionError, match="probabilities_by_passage"):
+            self.ensure_batch_predictions_are_consistent()
+
     def test_dcmn_with_bilinear_selection_over_frozen_t5(self, encoders):
         embedder = {"model_name": encoders["t5"], "layout": "prompt", "frozen": True}
         overrides = {"model.embedder": embedder, "model.sentence_selector.type": "bilinear"}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.encoding.layouts import PassageTokens
+from dcmn_plugin.encoding.layouts import PassageTokens, QuestionTokens
 from dcmn_plugin.encoding.layouts.windows import best_excerpt, split_windows
 from tests.helpers import LAYOUTS, answers, build_model
 
@@ -77,3 +77,27 @@ def test_windows_hold_every_token_once_and_the_excerpt_fits(sentences, length, d
     assert 0 < len(excerpt) <= length
     assert excerpt.ids == sorted(set(excerpt.ids))
     assert excerpt.sentence_ids == [sentence_ids[at] for at in excerpt.ids]
+
+
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if name != "separate"])
+def test_a_question_that_crowds_the_passage_out_is_reported(encoders, layout):
+    model = short_sighted(encoders, layout)
+    taken = model.embedder.layout.overhead(QuestionTokens([], [[0, 0], [0, 0]]))
+    questions = tuple(replace(QUESTION, text="cat " * (64 - taken - room)) for room in (16, 15, 2))
+    assert [each["truncated"] for each in answers(model, [Passage(FILLER * 8, questions)])] == [
+        False,
+        True,
+        True,
+    ]
+    assert not any(each["truncated"] for each in answers(model, [Passage("It is", questions)]))
+
+
+def test_the_standardiser_is_fitted_on_the_batch_and_not_on_a_window(encoders):
+    embedder = build_model(
+        encoders["bert"], "per_option", {"max_length": 64, "frozen": True}
+    ).embedder.train()
+    calls = []
+    embedder.standardiser.register_forward_hook(lambda _, inputs, output: calls.append(inputs[0]))
+    embedder([Passage(FILLER * 40, (QUESTION,)), Passage("The dog is blue.", (QUESTION,))])
+    assert len(calls) > 2
+    assert embedder.standardiser.mean.equal(calls[-1].mean(dim=0))

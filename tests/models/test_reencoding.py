@@ -55,3 +55,10 @@ def test_evidence_points_into_the_whole_passage_and_an_empty_one_is_answered(enc
     ]
     assert len(found["evidence"]) == 2
     assert torch.tensor(empty["probabilities"]).isfinite().all()
+
+
+def test_a_cut_excerpt_is_reported_and_an_id_may_be_a_list(encoders):
+    model = build_model(encoders["bert"], "per_option", {"max_length": 64}, reencode_selection=True)
+    question = Question("Which", ("red", "blue"))
+    passages = [Passage("The " + "red " * count + "cat. It is.", (question,), id=[1, 2]) for count in (9, 99)]
+    assert [answer["truncated"] for answer in answers(model, passages)] == [False, True]

@@ -9,7 +9,7 @@ from dcmn_plugin.data.readers import MultipleChoiceReader
 from tests.helpers import TINY_CONFIG
 
 
-def test_two_workers_with_uneven_shares_see_every_question_once(tmp_path, monkeypatch):
+def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_groups(tmp_path, monkeypatch):
     # Lines are dealt in turn, so one worker gets 24 questions and the other 3.
     asked = [{"question": "Which", "options": ["red", "blue"], "answer": n % 2} for n in range(6)]
     lines = [{"passage": f"It is {n}.", "questions": asked[: 1 if n % 2 else 6]} for n in range(7)]
@@ -21,6 +21,11 @@ def test_two_workers_with_uneven_shares_see_every_question_once(tmp_path, monkey
         "validation_data_path": str(data),
         "validation_data_loader.batch_size": 2,
         "model.embedder.train_top_layers": 1,
+        "trainer.no_grad": ["^projection"],
+        "trainer.optimizer.parameter_groups": [
+            [["^linear_head"], {"lr": 0}],
+            [["^selection_w"], {"requires_grad": False}],
+        ],
         "trainer.checkpointer.save_every_num_seconds": 0.05,
         "trainer.checkpointer.save_every_num_batches": 2,
     }
@@ -31,5 +36,6 @@ def test_two_workers_with_uneven_shares_see_every_question_once(tmp_path, monkey
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
     assert metrics["training_questions"] == metrics["validation_questions"] == 27
     model = load_archive(tmp_path / "run/model.tar.gz").model
+    assert (model.linear_head.scorer.weight.any(), model.selection_weight) == (False, 2)
     model(list(MultipleChoiceReader().read_passages(data)))
     assert model.get_metrics()["accuracy"] == metrics["best_validation_accuracy"]

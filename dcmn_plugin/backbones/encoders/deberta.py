@@ -1,3 +1,5 @@
+from typing import Any
+
 import torch
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
@@ -25,8 +27,9 @@ class DebertaEncoder(Encoder):
 
     def step(self, hidden: Tensor, arrangement: Arrangement) -> Step:
         stack, positions = self.transformer.encoder, arrangement.positions
-        # (1, tokens, tokens), by index
-        buckets = stack.get_rel_pos(hidden)
+        # (1, positions, positions). Dropped tokens leave gaps, so positions can pass the row's length.
+        reach: Any = torch.clamp(positions.max() + 1, min=hidden.size(1))
+        buckets = stack.get_rel_pos(hidden[:1, :1, :1].expand(1, reach, 1))
         index = torch.arange(positions.size(1), device=positions.device)
         # Padding is at position 0. Where no other position departs from the index, one table serves all rows.
         if buckets is not None and (positions != index)[positions > 0].any():

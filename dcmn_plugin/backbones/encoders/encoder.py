@@ -35,7 +35,7 @@ class Encoder(Module):
         self.transformer: Any = (
             self.auto_class.from_config(config, **options)
             if model_name is None
-            else self.auto_class.from_pretrained(model_name, config=config, **options)
+            else load_pretrained(self.auto_class, model_name, config=config, **options)
         )
         if ONEDNN_IS_FASTER:
             use_onednn(self.transformer)
@@ -102,6 +102,18 @@ class Encoder(Module):
         for module in self.ending if stop is None else ():
             hidden = module(hidden)
         return hidden
+
+
+def load_pretrained(auto_class: Any, model_name: str, **options: Any) -> Any:
+    """transformers would start a weight at random where the files lack it, or hold another size."""
+    model, report = auto_class.from_pretrained(
+        model_name, output_loading_info=True, ignore_mismatched_sizes=True, **options
+    )
+    if lacking := sorted(
+        {*report["missing_keys"], *(each[0] for each in report["mismatched_keys"])} - {"mask_emb"}
+    ):
+        raise ConfigurationError(f"{model_name} lacks {len(lacking)} of its weights, such as {lacking[0]}")
+    return model
 
 
 def additive_mask(visible: Tensor, dtype: torch.dtype) -> Tensor:

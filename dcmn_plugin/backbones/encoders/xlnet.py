@@ -32,7 +32,7 @@ class XLNetEncoder(Encoder):
         return self.transformer.dropout(words)
 
     def step(self, hidden: Tensor, arrangement: Arrangement) -> Step:
-        length, segments = hidden.size(1), arrangement.segments
+        length, segments = arrangement.positions.max() + 1, arrangement.segments
         # (distances, hidden), from `length` down to 1 - `length`
         sinusoids = self.transformer.relative_positional_encoding(length, length, device=hidden.device)[:, 0]
         sinusoids = self.transformer.dropout(sinusoids.to(hidden.dtype))

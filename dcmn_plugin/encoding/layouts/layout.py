@@ -14,7 +14,8 @@ from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, T
 class FittedQuestion:
     """A question that fits the window beside `passage_length` tokens of its passage.
 
-    `option_order` finds each of the user's options in `tokens`. `truncated` says that `tokens` were cut.
+    `option_order` finds each of the user's options in `tokens`. `truncated` says that `tokens` were cut,
+    or leave the passage less than a quarter of the window.
     """
 
     tokens: QuestionTokens
@@ -78,13 +79,15 @@ class Layout(Registrable):
         options = distinct_options(question)
         question_ids, *option_ids = self.tokenizer.ids(self.wording(question), *options)
         whole = tokens = QuestionTokens(question_ids, option_ids)
+        least = min(passage_length, self.max_length // 4)
         if self.overhead(whole) >= self.max_length:
             # Shorten the longest texts first, and leave the passage a quarter of the window.
-            budget = self.max_length - min(passage_length, self.max_length // 4)
+            budget = self.max_length - least
             lengths = range(1, self.max_length)
             longest = bisect_right(lengths, budget, key=lambda length: self.overhead(whole.cut(length)))
             if longest == 0:
                 raise InputError(f"the options do not fit a max_length of {self.max_length} tokens", source)
             tokens = whole.cut(longest)
         room = self.passage_room(passage_length, self.overhead(tokens))
-        return FittedQuestion(tokens, room, tokens != whole, list(map(options.index, question.options)))
+        truncated = tokens != whole or self.passage_room(least, self.overhead(tokens)) < least
+        return FittedQuestion(tokens, room, truncated, list(map(options.index, question.options)))

@@ -29,6 +29,6 @@ class PerOptionLayout(Layout):
         row.add(self.tokenizer.between)
         question = row.add(question_ids, segment=1)
         option = row.add(option_ids, segment=1)
-        row.add(self.tokenizer.closing[:1], segment=1)
+        row.add(self.tokenizer.closing[:1] if option_ids else self.tokenizer.separator, segment=1)
         row.add(self.tokenizer.closing[1:], segment=2)  # XLNet's [CLS] is a segment of its own
         return Placement(row, passage, question, option, opening.start if opening else len(row) - 1)

@@ -27,7 +27,8 @@ class PerPassageLayout(Layout):
 
     def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
         def size(number: int) -> int:
-            return sum(map(len, [questions[number].tokens.question, *questions[number].tokens.options]))
+            tokens = questions[number].tokens
+            return sum(len(text + self.tokenizer.separator) for text in [tokens.question, *tokens.options])
 
         lengths = [fit.passage_length for fit in questions]
         placements: dict[int, list[Placement]] = {}

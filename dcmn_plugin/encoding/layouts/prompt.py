@@ -37,7 +37,7 @@ class PromptLayout(Layout):
             instruction, "Question:", "Options:", "Answer:"
         )
         self._opening = tokenizer.opening + opening
-        self._closing = closing + tokenizer.separator
+        self._closing = closing + tokenizer.closing[:1]
         self._letters = tokenizer.ids(*(f"{letter}:" for letter in ascii_uppercase))
 
     def check(self, passage: Passage) -> None:

@@ -32,10 +32,11 @@ class TextTokenizer:
         self.opening: list[int] = pair["input_ids"][: texts[0]]
         self.between: list[int] = pair["input_ids"][first_end:second_start]
         self.closing: list[int] = pair["input_ids"][texts[-1] + 1 :]
-        self.separator = self.closing[:1]
         # Layouts join texts, and a byte-level tokenizer would glue one's first word to the last before it.
         alone, joined = self._encode(["a", "a a"])["input_ids"]
         self._space = "" if alone * 2 == joined else " "
+        # Most layouts need a token that ends each text. A full stop serves where the tokenizer has none.
+        self.separator = self.closing[:1] or self.ids(".")[0][-1:]
 
     def ids(self, *texts: str) -> list[list[int]]:
         return self._encode([text and self._space + text for text in texts])["input_ids"]
