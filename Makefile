@@ -1,7 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-MODEL := runs/quickstart/model.tar.gz
 
 .PHONY: install demo test lint
 install: $(VENV)/installed
@@ -11,12 +10,9 @@ $(VENV)/installed: pyproject.toml setup.py
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@
 
-$(MODEL): | install
-	$(BIN)/allennlp train training_configs/quickstart.jsonnet -s $(@D) --force
-
-demo: install $(MODEL)
+demo: install
 	cat fixtures/sample/question.jsonl
-	$(BIN)/allennlp predict $(MODEL) fixtures/sample/question.jsonl
+	$(BIN)/allennlp predict fast fixtures/sample/question.jsonl
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -1,4 +1,4 @@
-"""ExpMRC's evidence F1 for the first evidence sentence, beside other ways to pick it, on RACE+ dev."""
+"""ExpMRC's evidence F1 for the first evidence sentence, beside word overlap's, on RACE+ dev."""
 
 import argparse
 import json
@@ -7,10 +7,9 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from tqdm import tqdm
-
-from benchmarks.evidence_sources import EvidenceSources
+import dcmn_plugin
 from dcmn_plugin.analysis.statistics import mean_and_margin
+from dcmn_plugin.data.readers import parse_passage
 from dcmn_plugin.data.sentences import split_sentences
 from dcmn_plugin.data.words import stems, words_of
 
@@ -41,7 +40,7 @@ def most_overlap(passage: str, text: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", nargs="?", default="runs/cpu/race/model.tar.gz")
+    parser.add_argument("model", nargs="?", default="fast")
     parser.add_argument("--expmrc", type=Path, default=Path("data/ExpMRC/race/expmrc-race-dev.json"))
     parser.add_argument("--train", type=Path, default=Path("data/RACE/train"))
     args = parser.parse_args()
@@ -59,10 +58,11 @@ def main() -> None:
             record["questions"], record["options"], record["evidences"], strict=True
         )
     ]
-    sources, scores = EvidenceSources(args.model), []
-    for line in tqdm(lines):
-        answer, found = sources(line)
-        found[BASELINE] = most_overlap(line["passage"], f"{line['question']} {answer}")
+    scores = []
+    answers = dcmn_plugin.load(args.model).answer_all(list(map(parse_passage, lines)))
+    for line, answer in zip(lines, answers, strict=True):
+        baseline = most_overlap(line["passage"], f"{line['question']} {answer['answer']}")
+        found = {args.model: answer["evidence"][0]["text"], BASELINE: baseline}
         scores.append(
             {name: 100 * max(f1(text, marked) for marked in line["marked"]) for name, text in found.items()}
         )

@@ -1,11 +1,14 @@
 import json
 import logging
 import os
+import shutil
 import sys
+import tempfile
 from types import SimpleNamespace
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # read when transformers is first imported
 os.environ.pop("DCMN_VECTOR_STORE", None)
+os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp()
 
 import pytest
 import torch
@@ -15,10 +18,15 @@ from hypothesis import settings
 from dcmn_plugin.commands.main import run
 from tests.helpers import ROOT, TINY_CONFIG
 from tests.tiny_encoders import RECIPES, save_encoder
+from tests.tiny_language_models import save_chat_model, save_t5
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # the tensors are too small to share out
+
+
+def pytest_unconfigure():
+    shutil.rmtree(os.environ["HF_ASSETS_CACHE"], ignore_errors=True)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,6 +37,12 @@ def encoders(tmp_path_factory):
         patch.setenv("TINY_ENCODER", names["bert"])
         patch.chdir(ROOT)
         yield names
+
+
+@pytest.fixture(scope="session")
+def language_models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("language_models")
+    return {"t5": save_t5(folder / "t5"), "chat": save_chat_model(folder / "chat", "llama")}
 
 
 @pytest.fixture(scope="session")

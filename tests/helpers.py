@@ -44,6 +44,11 @@ def build_model(model_name, layout="per_passage", embedder=None, seed=0, **chang
     return Model.from_params(Params(config | changes), vocab=Vocabulary()).eval()
 
 
+def prompted(model_name, **settings):
+    embedder = {"model_name": model_name, "layout": "prompt", "frozen": True, "readout": True, **settings}
+    return Model.from_params(Params({"type": "prompted", "embedder": embedder}), vocab=Vocabulary()).eval()
+
+
 def fixture_passages():
     return list(MultipleChoiceReader().read_passages(QUESTIONS))
 

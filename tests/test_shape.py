@@ -14,7 +14,7 @@ from allennlp.predictors import Predictor
 
 from tests.helpers import ROOT, TINY_CONFIG, fixture_passages
 
-TOP_DOWN = ["commands", "web", "analysis", "predictors", "training", "models", "encoding", "backbones"]
+TOP_DOWN = ["commands", "web", "api", "analysis", "predictors", "training", "models", "encoding", "backbones"]
 TOP_DOWN += ["modules", "data", "_host"]
 
 

@@ -1,4 +1,4 @@
-// DCMN+ over frozen FLAN-T5-base, on a spreadsheet of your own: see docs/tables.md.
+// DCMN+ over the ready model `fast`, on a spreadsheet of your own: see docs/tables.md.
 local dcmn = import 'lib/dcmn.libsonnet';
 
 local reader = {
@@ -7,4 +7,4 @@ local reader = {
   // answer_format: 'from_1',
 };
 
-dcmn.frozen_flan_t5 + dcmn.held_out(reader, 'questions.xlsx', 100)
+dcmn.over(import 'ready/fast.jsonnet') + dcmn.held_out(reader, 'questions.xlsx', 100)

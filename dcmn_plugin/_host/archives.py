@@ -7,7 +7,7 @@ import shutil
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
@@ -25,6 +25,7 @@ FORMAT_KEY = "dcmn_format"
 
 _stock_load_model = archival._load_model
 _stock_resolve_class_name = Registrable.resolve_class_name.__func__
+_other_ways: list[Callable[[str], str | None]] = []
 
 
 def guard_archives() -> None:
@@ -34,9 +35,21 @@ def guard_archives() -> None:
     vars(archival).update(cached_path=find_model, extracted_archive=_extracted, _load_model=_load_model)
 
 
+def also_find(as_archive: Callable[[str], str | None]) -> None:
+    """`as_archive` gives an archive's folder for a name that stands for a model in some other way."""
+    _other_ways.append(as_archive)
+
+
 def find_model(model: str | PathLike) -> str:
     """The local path of an archive or a folder. A folder is checked here, an archive once it is unpacked."""
-    path = cached_path(model)
+    found = next(filter(None, (as_archive(str(model)) for as_archive in _other_ways)), model)
+    try:
+        path = cached_path(found)
+    except FileNotFoundError:
+        raise FileNotFoundError(
+            f"{model}: no such file or folder. A model is a trained one's path, `fast`, `accurate`, "
+            "or an instruction-tuned model's folder or hub name"
+        ) from None
     if Path(path).is_dir():
         _check_contents(Path(path), model)
     return path

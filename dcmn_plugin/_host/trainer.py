@@ -30,6 +30,11 @@ class RecoverableTrainer(GradientDescentTrainer):
             raise ConfigurationError(f"unknown key trainer.{key}")
         super().__init__(*args, **kwargs)
         self._bf16 = use_amp
+        # Epoch zero takes no steps, and so gives the untrained model its chance to be the best.
+        self._has_epoch_zero = (
+            getattr(self.model, "starts_trained", False) and self._validation_data_loader is not None
+        )
+        self._num_epochs += self._has_epoch_zero
         self._shuffling_at_epoch_start = _shuffling_state()
         self._recovered_randomness: dict[str, Any] | None = None
 
@@ -93,6 +98,11 @@ class RecoverableTrainer(GradientDescentTrainer):
             self._moving_average.restore()
 
     def _train_epoch(self, epoch: int) -> dict[str, float]:
+        if epoch == 0 and self._has_epoch_zero:
+            if not self._start_after_epochs_completed:
+                for schedule in filter(None, [self._learning_rate_scheduler, self._momentum_scheduler]):
+                    _skip_one_step(schedule)
+            return {}
         is_resumed = epoch == self._start_after_epochs_completed
         if is_resumed and self._recovered_randomness:
             _restore(self._recovered_randomness, self.cuda_device)
@@ -120,6 +130,11 @@ def _call_hooks(model: torch.nn.Module, name: str) -> None:
     for module in model.modules():
         if hasattr(module, name):
             getattr(module, name)()
+
+
+def _skip_one_step(schedule: Any) -> None:
+    """AllenNLP steps a schedule after every epoch, with or without training in it."""
+    schedule.step = lambda metric: delattr(schedule, "step")
 
 
 def _shuffling_state() -> dict[str, Any]:

@@ -57,7 +57,10 @@ class Finding:
 
 
 def audit(
-    passages: list[Passage], models: Sequence[Answerer], own_labels: dict[tuple[str, int], dict[str, str]]
+    passages: list[Passage],
+    models: Sequence[Answerer],
+    own_labels: dict[tuple[str, int], dict[str, str]],
+    quiet: bool = False,
 ) -> Iterator[Finding]:
     """The first model gives the flags and the evidence."""
     by_question = zip(*(model(passages, "answering") for model in models), strict=True)
@@ -68,7 +71,7 @@ def audit(
     ]
     blind = iter(models[0]([each for each in blinded if each.questions], "without the passage"))
     flag = Flagger()
-    for passage in Tqdm.tqdm(passages, desc="labelling"):
+    for passage in Tqdm.tqdm(passages, desc="labelling", disable=quiet):
         categorise = Categoriser(passage)
         for number, question in enumerate(passage.questions, 1):
             answers = list(next(by_question))

@@ -7,10 +7,15 @@ from dcmn_plugin.backbones.rows import Row
 
 
 class Encoded(NamedTuple):
-    """For each row, `vectors` as (kept tokens, hidden), and `kept` as (tokens,): false if dropped."""
+    """
+    vectors: (kept tokens, hidden) for each row
+    kept: (tokens,) for each row, false where a token was dropped
+    option_scores: (rows, letters), the language model's own logits, if it is asked for them
+    """
 
     vectors: list[Tensor]
     kept: list[Tensor]
+    option_scores: Tensor | None = None
 
 
 class Backbone(Protocol):

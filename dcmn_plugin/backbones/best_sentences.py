@@ -19,7 +19,7 @@ class BestSentences:
     count: int
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
-        vectors, kept = self.below.encode(rows)
+        vectors, kept, _ = self.below.encode(rows)
         for at, prompt in enumerate(row.prompt for row in rows):
             if prompt and len(set(prompt.sentence_ids)) > self.count:
                 kept[at][prompt.passage.start : prompt.passage.stop] = self._in_best(prompt, vectors[at])

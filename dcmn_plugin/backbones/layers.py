@@ -12,6 +12,8 @@ from dcmn_plugin.backbones.rows import Arrangement, Row, arrangement
 
 GPU_TOKENS_PER_PASS = 16384
 
+Run = Callable[[Tensor, Arrangement], Tensor]
+
 
 @dataclass
 class Words:
@@ -31,11 +33,11 @@ class Layers:
     """`run` takes and returns (rows, tokens, hidden). It is given only the tokens that `below` kept."""
 
     below: Backbone
-    run: Callable[[Tensor, Arrangement], Tensor]
+    run: Run
     tokens_per_pass: int | None
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
-        vectors, kept = self.below.encode(rows)
+        vectors, kept, _ = self.below.encode(rows)
         pairs = zip(rows, kept, strict=True)
         rows = [row if mask.all() else row.only(mask.nonzero()[:, 0].tolist()) for row, mask in pairs]
         # One row keeps a CPU busy, and there padding would only add work.

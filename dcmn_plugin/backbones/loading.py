@@ -1,16 +1,16 @@
 from allennlp.common.checks import ConfigurationError
-from transformers import AutoConfig
 from transformers.initialization import no_init_weights
 
 from dcmn_plugin.backbones.encoders import FAMILIES, Encoder
 from dcmn_plugin.backbones.exports.exported import EXPORT_KEY, ExportedEncoder
+from dcmn_plugin.backbones.pretrained import load_config
 
 
 def load_encoder(
     model_name: str, load_weights: bool = True, dropout: float | None = None
 ) -> Encoder | ExportedEncoder:
     """`dropout` replaces every dropout rate in the encoder's own config."""
-    config = AutoConfig.from_pretrained(model_name)
+    config = load_config(model_name)
     if hasattr(config, EXPORT_KEY):
         return ExportedEncoder(config, model_name)
     if config.model_type not in FAMILIES:

@@ -22,7 +22,7 @@ class SharedPassages:
         joined, places = zip(*map(self._join, groups), strict=True)
         found = {
             row: (vectors[indices], kept[indices])
-            for of_group, vectors, kept in zip(places, *self.below.encode(joined), strict=True)
+            for of_group, vectors, kept in zip(places, *self.below.encode(joined)[:2], strict=True)
             for row, indices in of_group.items()
         }
         return Encoded([found[row][0] for row in rows], [found[row][1] for row in rows])

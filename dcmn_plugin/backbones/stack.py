@@ -4,7 +4,8 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -13,59 +14,96 @@ from allennlp.common.checks import ConfigurationError
 
 from dcmn_plugin.backbones.backbone import Backbone, Encoded
 from dcmn_plugin.backbones.best_sentences import BestSentences
-from dcmn_plugin.backbones.encoders import Encoder
+from dcmn_plugin.backbones.encoders import Encoder, T5Encoder
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder
 from dcmn_plugin.backbones.fingerprint import Fingerprint
-from dcmn_plugin.backbones.layers import Layers, Words
+from dcmn_plugin.backbones.int8.layers import Int8Layers, Int8SharedPassages
+from dcmn_plugin.backbones.layers import Layers, Run, Words
+from dcmn_plugin.backbones.low_precision import LowPrecision
+from dcmn_plugin.backbones.readout import Readout, T5Decoder
 from dcmn_plugin.backbones.rows import Row
 from dcmn_plugin.backbones.shared_passages import SharedPassages
 from dcmn_plugin.backbones.stored import VECTOR_STORE_VARIABLE, Stored
 
 
+@dataclass(frozen=True)
+class Plan:
+    """A config's keys for the backbones. `top_layers` is how many layers train, or None for everything."""
+
+    top_layers: int | None
+    separator: list[int]
+    tokens_per_pass: int | None
+    bf16: bool
+    low_precision: bool
+    shared_layers: int = 0
+    kept_sentences: int | None = None
+
+
 class Stack:
-    """Trains the whole encoder if `top_layers` is None, and otherwise only that many layers, or none."""
+    """`source` is the folder that the encoder's weights have just been loaded from, if any."""
 
     def __init__(
-        self,
-        encoder: Encoder | ExportedEncoder,
-        top_layers: int | None,
-        separator: list[int],
-        tokens_per_pass: int | None,
-        bf16: bool,
-        shared_layers: int = 0,
-        kept_sentences: int | None = None,
+        self, encoder: Encoder | ExportedEncoder, decoder: T5Decoder | None, plan: Plan, source: str | None
     ) -> None:
-        self._encoder, self._bf16, self.shared_layers = encoder, bf16, shared_layers
-        self._trained, first_trained = encoder.split(top_layers)
+        self._encoder, self.plan = encoder, plan
+        self._trained, first_trained = encoder.split(plan.top_layers)
         encoder.requires_grad_(False)
         self._trained.requires_grad_(True)
-        if not 0 <= shared_layers <= (most := min(first_trained or encoder.depth, encoder.depth - 1)):
-            reason = "the layers below train_top_layers" if top_layers else "all but the encoder's last"
+        if not 0 <= plan.shared_layers <= (most := min(first_trained or encoder.depth, encoder.depth - 1)):
+            reason = "the layers below train_top_layers" if plan.top_layers else "all but the encoder's last"
             raise ConfigurationError(f"shared_layers must be from 0 to {most}, {reason}")
+        if (
+            plan.low_precision
+            and not isinstance(encoder, ExportedEncoder)
+            and not (first_trained and isinstance(encoder, T5Encoder))
+        ):
+            raise ConfigurationError("low_precision needs a T5 encoder, with frozen or train_top_layers")
 
-        def layers(below: Backbone, start: int, stop: int | None) -> Backbone:
-            run = partial(encoder, start=start, stop=stop)
-            return below if start == stop else Layers(below, run, tokens_per_pass)
+        self._stored = self._frozen(first_trained, source) if first_trained else None
+        self._top: Backbone = self._stored or self._in_floats(None)
+        if self._stored and self._trained:
+            self._top = Layers(
+                self._top, partial(encoder, start=first_trained, stop=None), plan.tokens_per_pass
+            )
+        if decoder is not None:
+            self._top = Readout(self._top, decoder)
 
-        top: Backbone = Words(encoder.word_embeddings)
-        if shared_layers:
-            top = SharedPassages(layers(top, 0, shared_layers), separator)
-        if kept_sentences:
-            top = BestSentences(top, kept_sentences)
-        self._stored = None
-        if first_trained:
-            # Only the last layer's output is sure to fit half precision: T5's lower ones can overflow it.
-            stop, dtype = (first_trained, torch.float32) if self._trained else (None, torch.float16)
-            fingerprint = Fingerprint(encoder, self._trained, [shared_layers, kept_sentences])
-            folder = os.environ.get(VECTOR_STORE_VARIABLE)
-            top = self._stored = Stored(layers(top, shared_layers, stop), fingerprint, dtype, folder)
-        self._top = layers(top, first_trained or shared_layers, None) if self._trained else top
+    def _frozen(self, depth: int, source: str | None) -> Stored:
+        encoder, plan = self._encoder, self.plan
+        # Only the last layer's output is sure to fit half precision: T5's lower ones can overflow it.
+        stop, dtype = (depth, torch.float32) if self._trained else (None, torch.float16)
+        fingerprint = Fingerprint(encoder, self._trained, source if plan.low_precision else None)
+        layers = self._in_floats(stop)
+        if plan.low_precision and isinstance(encoder, T5Encoder):
+            shared = Int8SharedPassages(encoder, plan.shared_layers, fingerprint, plan.separator)
+            in_int8 = self._above(shared, stop, partial(Int8Layers, encoder, fingerprint=fingerprint))
+            layers = LowPrecision(in_int8, layers, encoder.word_embeddings.weight)
+        recipe = (
+            f"{plan.shared_layers}-{plan.kept_sentences or 'all'}-{'low' if plan.low_precision else 'full'}"
+        )
+        return Stored(layers, fingerprint, recipe, dtype, os.environ.get(VECTOR_STORE_VARIABLE))
+
+    def _in_floats(self, stop: int | None) -> Backbone:
+        def run(start: int, stop: int | None) -> Run:
+            return partial(self._encoder, start=start, stop=stop)
+
+        lower = Layers(
+            Words(self._encoder.word_embeddings), run(0, self.plan.shared_layers), self.plan.tokens_per_pass
+        )
+        return self._above(SharedPassages(lower, self.plan.separator), stop, run)
+
+    def _above(self, shared: Backbone, stop: int | None, run: Callable[[int, int | None], Run]) -> Backbone:
+        """The layers up to `stop`, over the `shared` ones if the plan has any."""
+        start, count = self.plan.shared_layers, self.plan.kept_sentences
+        below = shared if start else Words(self._encoder.word_embeddings)
+        below = BestSentences(below, count) if count else below
+        return below if start == stop else Layers(below, run(start, stop), self.plan.tokens_per_pass)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         # Validation and prediction stay in full precision, where the batch cannot move a probability.
         # Casts are not cached, or one made in a pass without gradients could serve a pass with them.
         device = self._encoder.word_embeddings.weight.device.type
-        in_bf16 = self._trained.training and (self._bf16 or torch.is_autocast_enabled(device))
+        in_bf16 = self._trained.training and (self.plan.bf16 or torch.is_autocast_enabled(device))
         with torch.autocast(device, torch.bfloat16, enabled=in_bf16, cache_enabled=False):
             return self._top.encode(rows)
 

@@ -29,18 +29,21 @@ class Stored:
 
     below: Backbone
     fingerprint: Fingerprint
+    recipe: str
     dtype: torch.dtype
     folder: str | os.PathLike | None
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         device = self.fingerprint.encoder.word_embeddings.weight.device
-        folder = Path(self.folder, self.fingerprint()) if self.folder else None
+        folder = (
+            Path(self.folder, f"{self.fingerprint()}-{self.recipe}-{device.type}") if self.folder else None
+        )
         paths = {row: folder / f"{_hash(row)}.safetensors" for row in rows} if folder else {}
         found = {row: stored for row, path in paths.items() if (stored := _read(path))}
         if unread := [row for row in rows if row not in found]:
             with torch.autocast(device.type, enabled=False):  # nor may the trainer's `use_amp` change one
                 encoded = self.below.encode(unread)
-            for row, vectors, kept in zip(unread, *encoded, strict=True):
+            for row, vectors, kept in zip(unread, encoded.vectors, encoded.kept, strict=True):
                 found[row] = {"vectors": vectors.to(self.dtype).contiguous(), "kept": kept}
                 if paths:
                     _write(found[row], paths[row])

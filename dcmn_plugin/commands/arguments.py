@@ -6,22 +6,13 @@ from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
-from allennlp.models.archival import load_archive
 
-from dcmn_plugin.models import AnsweringModel
-from dcmn_plugin.predictors import MultipleChoicePredictor
+MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, or an instruction-tuned model's name"
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("archive_file", help="a model.tar.gz, a run's folder or an export")
+    parser.add_argument("archive_file", help=MODEL_HELP)
     parser.add_argument("--cuda-device", type=int, default=-1, help="the GPU to use, if any")
-
-
-def load_predictor(path: str, cuda_device: int) -> MultipleChoicePredictor:
-    archive = load_archive(path, cuda_device)
-    if not isinstance(archive.model, AnsweringModel):
-        raise ConfigurationError(f"{path} is not a model that answers questions with options")
-    return MultipleChoicePredictor(archive.model, archive.validation_dataset_reader)
 
 
 def add_reader_flag(parser: argparse.ArgumentParser) -> None:

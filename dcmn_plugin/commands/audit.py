@@ -1,6 +1,7 @@
 import argparse
 import json
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from allennlp.commands import Subcommand
@@ -11,14 +12,13 @@ from dcmn_plugin.analysis import audit as analysis
 from dcmn_plugin.analysis.flags import FLAGS
 from dcmn_plugin.analysis.labels import KINDS, read_labels
 from dcmn_plugin.analysis.statistics import describe, key_spread
+from dcmn_plugin.api import load
 from dcmn_plugin.commands.arguments import (
     add_model_arguments,
     add_reader_flag,
-    load_predictor,
     reader_settings,
 )
 from dcmn_plugin.data import InputError, Passage
-from dcmn_plugin.data.readers import passage_of
 from dcmn_plugin.web.pages import render
 
 # The report shows each question with its whole passage, and a browser must hold it.
@@ -29,9 +29,7 @@ LARGEST_REPORT_MB = 200
 class Audit(Subcommand):
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
         summary = "Examine a question set: statistics, categories, likely faults and each answer's evidence."
-        example = (
-            "Example: allennlp audit runs/quickstart/model.tar.gz fixtures/sample/validation.jsonl -s audit"
-        )
+        example = "Example: allennlp audit accurate fixtures/sample/validation.jsonl -s audit"
         subparser = parser.add_parser(self.name, description=summary, help=summary, epilog=example)
         add_model_arguments(subparser)
         subparser.add_argument("input_file", help="the questions: a file, a folder or a pattern")
@@ -49,26 +47,23 @@ class Audit(Subcommand):
 
 def audit(args: argparse.Namespace) -> None:
     names = [args.archive_file, *([args.compare] if args.compare else [])]
-    predictors = [load_predictor(name, args.cuda_device) for name in names]
-    reader = predictors[0]._dataset_reader
-    if args.reader:
-        reader = DatasetReader.from_params(Params(reader_settings(args.reader)))
-    passages = _read(reader, args.input_file)
+    model, *compared = (load(name, args.cuda_device) for name in names)
+    reader = DatasetReader.from_params(Params(reader_settings(args.reader))) if args.reader else None
+    passages = _within_limit(model.read(args.input_file, reader), args.input_file)
     labels = read_labels(args.labels, passages) if args.labels else {}
     folder = args.serialization_dir
     folder.mkdir(parents=True, exist_ok=True)
 
-    models = [predictor.answer_all for predictor in predictors]
-    findings = list(analysis.audit(passages, models, labels))
+    findings = model.examine(passages, compared, labels, quiet=False)
     (folder / "questions.jsonl").write_text("".join(json.dumps(each.to_json()) + "\n" for each in findings))
     (folder / "report.html").write_text(_report(passages, findings, names, args.input_file), encoding="utf-8")
     flagged = sum(bool(finding.flags) for finding in findings)
     print(f"{flagged} of {len(findings)} questions are flagged. Open {folder / 'report.html'}")
 
 
-def _read(reader: DatasetReader, path: str) -> list[Passage]:
+def _within_limit(read: Iterable[Passage], path: str) -> list[Passage]:
     passages, size = [], 0
-    for passage in map(passage_of, reader.read(path)):
+    for passage in read:
         passages.append(passage)
         size += sum(len(passage.text) + 200 * len(question.options) for question in passage.questions)
         if size > LARGEST_REPORT_MB * 2**20:

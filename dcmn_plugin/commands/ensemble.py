@@ -13,7 +13,7 @@ from allennlp.models.archival import CONFIG_NAME, archive_model, get_weights_pat
 
 from dcmn_plugin._host.archives import model_folder
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
-from dcmn_plugin.encoding.embedder import SAVED_ENCODER_FOLDER
+from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
 
 

@@ -14,7 +14,7 @@ class Evaluate(stock.Evaluate):
 
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
         subparser = super().add_subparser(parser)
-        subparser.epilog = "Example: allennlp evaluate runs/race/model.tar.gz data/RACE/dev --reader race"
+        subparser.epilog = "Example: allennlp evaluate accurate data/RACE/dev --reader race"
         add_reader_flag(subparser)
         subparser.set_defaults(func=evaluate)
         return subparser

@@ -13,7 +13,8 @@ from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder
 from dcmn_plugin.backbones.exports.exporting import export_encoder
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
-from dcmn_plugin.encoding.embedder import SAVED_ENCODER_FOLDER, TransformerEmbedder
+from dcmn_plugin.encoding import TransformerEmbedder
+from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER, Ensemble
 
 
@@ -68,5 +69,5 @@ def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     torch.save(weights, folder / "weights.th")
     embedder.layout.tokenizer.pretrained.save_pretrained(folder / SAVED_ENCODER_FOLDER)
     export_encoder(
-        embedder.encoder, folder / SAVED_ENCODER_FOLDER, args.int8, embedder.backbone.shared_layers
+        embedder.encoder, folder / SAVED_ENCODER_FOLDER, args.int8, embedder.backbone.plan.shared_layers
     )

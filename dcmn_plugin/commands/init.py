@@ -5,6 +5,8 @@ from pathlib import Path
 
 from allennlp.commands import Subcommand
 
+from dcmn_plugin._host.starter import starter_root
+
 STARTER_FOLDERS = ("training_configs", "fixtures/sample")
 
 
@@ -22,7 +24,7 @@ class Init(Subcommand):
 
 
 def init(args: argparse.Namespace) -> None:
-    root = _starter_root()
+    root = starter_root()
     for source in sorted(path for name in STARTER_FOLDERS for path in (root / name).rglob("*.*")):
         target = args.folder / source.relative_to(root)
         if not target.exists():
@@ -30,10 +32,4 @@ def init(args: argparse.Namespace) -> None:
             shutil.copyfile(source, target)
         elif not filecmp.cmp(source, target, shallow=False):
             print(f"Kept {target}, which differs from the shipped file.")
-    print(f"Next, in {args.folder}: allennlp train training_configs/quickstart.jsonnet -s runs/quickstart")
-
-
-def _starter_root() -> Path:
-    """setup.py copies the files into the package, except in an editable install."""
-    package = Path(__file__).parents[1]
-    return package / "_starter" if (package / "_starter").is_dir() else package.parent
+    print(f"Next, in {args.folder}: allennlp predict fast fixtures/sample/question.jsonl")

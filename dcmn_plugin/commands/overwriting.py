@@ -15,7 +15,16 @@ from allennlp.data import DatasetReader
 from dcmn_plugin.data.files import STANDARD_INPUT
 
 # A run's folder also holds logs and metrics, and users add their own files to it.
-_MODEL_PARTS = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary", "encoder", "members")
+_MODEL_PARTS: tuple[str, ...] = (
+    "config.json",
+    "meta.json",
+    "*.th",
+    "model.tar.gz",
+    "vocabulary",
+    "encoder",
+    "members",
+)
+_MODEL_PARTS += ("*.safetensors*", "*.bin*", "*.jinja", "*.model", "*token*.json", "vocab.*", "merges.txt")
 _REPORTS = {"audit": ("questions.jsonl", "report.html"), "ablate": ("results.json", "report.html")}
 
 

@@ -23,7 +23,7 @@ class Predict(stock.Predict):
 
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
         subparser = super().add_subparser(parser)
-        subparser.epilog = "Example: allennlp predict runs/quickstart/model.tar.gz questions.jsonl"
+        subparser.epilog = "Example: allennlp predict fast questions.jsonl"
         add_reader_flag(subparser)
         subparser.set_defaults(func=predict, batch_size=None)
         flag = subparser._option_string_actions["--batch-size"]

@@ -9,8 +9,10 @@ from dcmn_plugin.modules import EncodedQuestions, Tokens
 from dcmn_plugin.modules.tokens import pad
 
 
-def gather_questions(questions: list[PlacedQuestion], vectors: Tensor, kept: Tensor) -> EncodedQuestions:
-    """`vectors` and `kept` are as in `Encoded`, for the questions' rows end to end."""
+def gather_questions(
+    questions: list[PlacedQuestion], vectors: Tensor, kept: Tensor, scores: Tensor | None
+) -> EncodedQuestions:
+    """The tensors are as in `Encoded`, for the questions' rows end to end."""
     rows = rows_of(questions)
     starts = dict(zip(rows, accumulate(map(len, rows), initial=0), strict=False))
     counts = [len(question.options) for question in questions]
@@ -24,6 +26,11 @@ def gather_questions(questions: list[PlacedQuestion], vectors: Tensor, kept: Ten
         return Tokens.at(spans, vectors, kept)
 
     summaries = [[_shift(range(1), starts[each.row] + each.summary) for each in own] for own in options]
+    if scores is not None:
+        numbers = {row: number * scores.size(1) for number, row in enumerate(rows)}
+        scores = scores.take(
+            pad([[numbers[each.row] + each.letter for each in own] for own in options], scores.device)
+        )
     return EncodedQuestions(
         passage=gather("passage"),
         question=gather("question"),
@@ -32,6 +39,9 @@ def gather_questions(questions: list[PlacedQuestion], vectors: Tensor, kept: Ten
         summaries=Tokens.at(summaries, vectors, kept).vectors[:, :, 0],
         option_mask=pad([[1] * count for count in counts], vectors.device).bool(),
         truncated=[question.truncated for question in questions],
+        option_scores=scores,
+        first_alike=pad([list(map(each.index, each)) for each in options], vectors.device),
+        warnings=[list(question.warnings) for question in questions],
     )
 
 

@@ -27,3 +27,8 @@ class Standardiser(torch.nn.Module):
             self.deviation.copy_(vectors.detach().std(dim=0).clamp(min=1e-4))
             self.fitted.fill_(True)
         return (vectors - self.mean) / self.deviation
+
+
+def by_own_statistics(vectors: Tensor) -> Tensor:
+    """Centres and scales each dimension of one row's (tokens, hidden)."""
+    return (vectors - vectors.mean(dim=0)) / vectors.std(dim=0).clamp(min=1e-4)

@@ -1,3 +1,4 @@
+from dcmn_plugin._host.archives import also_find
 from dcmn_plugin.models.answering import AnsweringModel
 from dcmn_plugin.models.attentive_reader import AttentiveReader
 from dcmn_plugin.models.dcmn import Dcmn
@@ -6,6 +7,10 @@ from dcmn_plugin.models.entity_ranker import EntityRanker
 from dcmn_plugin.models.lambdamart import LambdaMartRanker
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 from dcmn_plugin.models.plain import PlainMultipleChoice
+from dcmn_plugin.models.prompted import Prompted
+from dcmn_plugin.models.ready import as_archive
+
+also_find(as_archive)
 
 __all__ = [
     "AnsweringModel",
@@ -16,4 +21,5 @@ __all__ = [
     "LambdaMartRanker",
     "MultipleChoiceModel",
     "PlainMultipleChoice",
+    "Prompted",
 ]

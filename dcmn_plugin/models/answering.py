@@ -12,6 +12,7 @@ from allennlp.models import Model
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.metrics import GroupedAccuracy
 from dcmn_plugin.modules.tokens import hide, pad
@@ -40,11 +41,13 @@ class AnsweringModel(Model):
 
     default_predictor = "multiple_choice"
     temperature: Tensor
+    # Whether it answers well before any training. The trainer then counts it as epoch zero.
+    starts_trained = False
 
     def __init__(self, vocab: Vocabulary, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self._accuracy = GroupedAccuracy()
-        self._truncated = 0
+        self._truncated = self._warned = 0
         self.register_buffer("temperature", torch.ones(()))
 
     def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *args: Any) -> None:
@@ -52,7 +55,7 @@ class AnsweringModel(Model):
         super()._load_from_state_dict(state_dict, prefix, *args)
 
     def score(self, passages: list[Passage]) -> Outputs:
-        """`logits` as (questions, options), whatever `explain` needs, and `truncated` if it can cut text."""
+        """`logits` as (questions, options), whatever `explain` needs, and any `truncated` and `warnings`."""
         raise NotImplementedError
 
     def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:
@@ -66,7 +69,7 @@ class AnsweringModel(Model):
         """
         Returns what `score` does and, for the batch's questions in order:
         logits: (questions, options), at the lowest value for padded options
-        asked, truncated: each question, and a flag for it
+        asked, truncated, warnings: each question, a flag for it, and a list of sentences
         loss, questions: the mean loss over the questions that have answers and their count, if any do
         """
         for passage in passages:
@@ -75,6 +78,7 @@ class AnsweringModel(Model):
             return {"passages": passages}
         outputs = self.score_questions(passages)
         self._truncated += sum(outputs["truncated"])
+        self._warned += sum(map(bool, outputs["warnings"]))
         by_passage = (
             outputs["logits"].detach().softmax(dim=1).split([len(each.questions) for each in passages])
         )
@@ -93,7 +97,8 @@ class AnsweringModel(Model):
     def score_questions(self, passages: list[Passage]) -> Outputs:
         """`score`, with padding hidden. Equal options take one logit, so rounding cannot tell them apart."""
         questions = [question for _, question in questions_of(passages)]
-        outputs: Outputs = {"asked": questions, "truncated": [False] * len(questions)} | self.score(passages)
+        outputs: Outputs = {"asked": questions, "truncated": [False] * len(questions)}
+        outputs |= {"warnings": [[] for _ in questions]} | self.score(passages)
         first_equal = [list(map(question.options.index, question.options)) for question in questions]
         columns = pad(first_equal, outputs["logits"].device, -1)
         return outputs | {
@@ -134,13 +139,16 @@ class AnsweringModel(Model):
             "probabilities": (logits.double() / self.temperature).softmax(dim=0).tolist(),
             **self.explain(passage, outputs, number, index),
             "truncated": outputs["truncated"][number],
+            "warnings": outputs["warnings"][number],
         }
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if reset and self._truncated:
             logger.warning("%d questions were too long for the encoder and were truncated", self._truncated)
             self._truncated = 0
-        return self._accuracy.get_metrics(reset)
+        warned = sum(over_workers(self._warned)) if reset else self._warned
+        self._warned = 0 if reset else warned
+        return self._accuracy.get_metrics(reset) | {"warnings": warned}
 
     @classmethod
     def _load(cls, config: Params, serialization_dir: str | os.PathLike, *args: Any, **kwargs: Any) -> Model:

@@ -32,6 +32,7 @@ class Dcmn(MultipleChoiceModel):
     Without a matcher, an option is scored from the maxima over the tokens of Hp, Hq and Ho.
     With `reencode_selection`, each option's sentences are encoded again in place of the passage, as in the
     paper; otherwise their vectors are kept.
+    Over an embedder that scores the options, it learns a correction to those scores.
     Three arguments depart from the paper, and are off by default:
 
     hidden_size: projects the vectors to this width after selection
@@ -63,9 +64,12 @@ class Dcmn(MultipleChoiceModel):
         self.dropout = torch.nn.Dropout(dropout)
         matched_dim = 3 * width if self.matcher is None else self.matcher.get_output_dim()
         self.scorer = torch.nn.Linear(matched_dim, 1, bias=False)  # V
+        if self.starts_trained:  # the correction is nothing at first
+            torch.nn.init.zeros_(self.scorer.weight)
         self.linear_head = LinearHead(encoder_dim, dropout) if add_linear_head else None
         scores_selection = add_selection_score and self.sentence_selector is not None
-        self.selection_weight = torch.nn.Parameter(torch.tensor(2.0)) if scores_selection else None
+        first_weight = torch.tensor(0.0 if self.starts_trained else 2.0)
+        self.selection_weight = torch.nn.Parameter(first_weight) if scores_selection else None
         self.reencode_selection = reencode_selection
 
     def check(self, passage: Passage) -> None:

@@ -36,7 +36,11 @@ class Ensemble(AnsweringModel):
         temperatures = torch.stack([archive.model.temperature for archive in self.archives])
         votes = (logits / temperatures[:, None, None]).log_softmax(dim=-1)
         truncated = list(map(any, zip(*(outputs["truncated"] for outputs in members), strict=True)))
-        return {"logits": votes.logsumexp(dim=0), "truncated": truncated, "members": members, "votes": votes}
+        warned = zip(*(outputs["warnings"] for outputs in members), strict=True)
+        # What one member cannot read another may, so only a warning that all of them give stands.
+        warnings = [[each for each in first if all(each in own for own in rest)] for first, *rest in warned]
+        outputs = {"truncated": truncated, "warnings": warnings, "members": members, "votes": votes}
+        return {"logits": votes.logsumexp(dim=0), **outputs}
 
     def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:
         """As the member that is surest of the option explains it."""

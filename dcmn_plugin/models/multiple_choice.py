@@ -11,7 +11,7 @@ from allennlp.models import Model
 from torch import Tensor
 
 from dcmn_plugin.data import Passage
-from dcmn_plugin.encoding.embedder import SAVED_ENCODER_FOLDER, Embedder
+from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER, Embedder
 from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence
 from dcmn_plugin.models.evidence import WordScorer, vector_scores
 from dcmn_plugin.models.start_from import copy_weights, read_weights
@@ -22,11 +22,12 @@ _word_scorer = lru_cache(2)(WordScorer)
 
 
 class MultipleChoiceModel(AnsweringModel):
-    """A subclass implements `score_options`."""
+    """A subclass implements `score_options`. Where the embedder scores options too, the two are added."""
 
     def __init__(self, vocab: Vocabulary, embedder: Embedder, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self.embedder = embedder
+        self.starts_trained = embedder.scores_options
         self._evidence_finder = CosineSelector(embedder.get_output_dim(), EVIDENCE_SENTENCES)
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:
@@ -44,7 +45,12 @@ class MultipleChoiceModel(AnsweringModel):
     def score(self, passages: list[Passage]) -> Outputs:
         """Except in training, also `sentences` as in `Selection`, and their `sentence_scores`."""
         encoded, logits, selection = self.read(passages)
-        outputs = {"logits": logits, "truncated": encoded.truncated}
+        if encoded.option_scores is not None:
+            logits = logits + encoded.option_scores
+        if encoded.first_alike is not None:
+            logits = logits.gather(1, encoded.first_alike)
+        outputs: Outputs = {"logits": logits, "truncated": encoded.truncated}
+        outputs |= {"warnings": encoded.warnings} if encoded.warnings else {}
         if not self.training:
             selection = selection or self._evidence_finder(encoded)
             outputs.update(

@@ -14,6 +14,9 @@ class EncodedQuestions:
     sentence_ids: (questions, 1, passage tokens), the sentence that each passage token belongs to
     summaries: (questions, options, hidden), the one token that stands for each option
     option_mask: (questions, options), false where a question has fewer options than others
+    option_scores: (questions, options), a language model's own logits, if it gives any
+    first_alike: (questions, options), the first option that was read as the same tokens
+    warnings: for each question, sentences that say what could not be read
     """
 
     passage: Tokens
@@ -23,6 +26,9 @@ class EncodedQuestions:
     summaries: Tensor
     option_mask: Tensor
     truncated: list[bool]
+    option_scores: Tensor | None = None
+    first_alike: Tensor | None = None
+    warnings: list[list[str]] | None = None
 
     @cached_property
     def closeness(self) -> list[Tensor]:

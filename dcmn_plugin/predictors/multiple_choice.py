@@ -41,10 +41,16 @@ class MultipleChoicePredictor(Predictor):
             side_by_side=in_lanes,
         )
 
-    def answer_all(self, passages: Sequence[Passage], task: str = "answering") -> list[JsonDict]:
+    def answer_all(
+        self, passages: Sequence[Passage], task: str = "answering", quiet: bool = False
+    ) -> list[JsonDict]:
         """An answer for each question, with a progress bar named `task`. Bad input is refused first."""
         lines = self.predict_passages(list(map(self._checked, passages)), DEFAULT_BATCH_SIZE)
-        return [answer for line in Tqdm.tqdm(lines, task, len(passages)) for answer in line["answers"]]
+        return [
+            answer
+            for line in Tqdm.tqdm(lines, task, len(passages), disable=quiet)
+            for answer in line["answers"]
+        ]
 
     def predict_instance(self, instance: Instance) -> JsonDict:
         return self.predict_batch_instance([instance])[0]

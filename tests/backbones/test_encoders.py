@@ -87,7 +87,7 @@ def test_an_options_place_in_its_row_does_not_matter(encoders, family, layout, m
     expected = embedder([passage]).summaries
     for order in (sorted, lambda options: sorted(options, reverse=True)):
         monkeypatch.setattr(
-            "dcmn_plugin.encoding.layouts.layout.distinct_options", lambda q, f=order: f(q.options)
+            "dcmn_plugin.encoding.layouts.layout.shown_options", lambda q, f=order: f(q.options)
         )
         assert_close(embedder([passage]).summaries, expected, atol=1e-4, rtol=0)
 

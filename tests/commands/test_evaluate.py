@@ -13,7 +13,14 @@ def test_train_evaluate_and_predict_agree(allennlp, trained_run, archive):
     keys = [question.answer for passage in fixture_passages() for question in passage.questions]
     scored = sum(choice == key for choice, key in zip(choices, keys, strict=True)) / len(keys)
     assert trained["best_validation_accuracy"] == evaluated["accuracy"] == scored
-    assert set(evaluated) == {"accuracy", "accuracy_detail", "accuracy_inference", "loss", "questions"}
+    assert set(evaluated) == {
+        "accuracy",
+        "accuracy_detail",
+        "accuracy_inference",
+        "loss",
+        "questions",
+        "warnings",
+    }
 
 
 def test_the_batch_size_changes_no_metric(allennlp, archive):

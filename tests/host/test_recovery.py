@@ -68,6 +68,24 @@ def test_a_recovered_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, sett
         assert sorted(path.name for path in folder.glob("metrics_epoch*")) == epochs
 
 
+def test_a_run_with_an_epoch_zero_recovers_and_keeps_its_schedule(language_models, tmp_path):
+    embedder = {"model_name": language_models["t5"], "layout": "prompt", "frozen": True, "readout": True}
+    schedule = {"type": "exponential", "gamma": 0.5}
+    settings = {"model.embedder": embedder, "trainer.learning_rate_scheduler": schedule}
+    settings |= {"trainer.validation_metric": "-loss", "trainer.checkpointer.save_every_num_batches": 1}
+    steps = train(tmp_path / "unbroken", settings)
+    (state,) = tmp_path.glob("unbroken/training_state_e3_b0.th")
+    assert torch.load(state)["optimizer"]["param_groups"][-1]["lr"] == pytest.approx(1e-3 * 0.5**2)
+    assert best_weights(tmp_path / "unbroken")["scorer.weight"].any()
+    for moment in (5, steps // 2):
+        with pytest.raises(Killed):
+            train(tmp_path / str(moment), settings, die_at=moment)
+        train(tmp_path / str(moment), settings)
+        assert_close(
+            best_weights(tmp_path / str(moment)), best_weights(tmp_path / "unbroken"), atol=0, rtol=0
+        )
+
+
 def test_recovered_trees_are_grown_from_every_question(tmp_path):
     write_questions(tmp_path / "train.txt", 96, seed=1)
     config = ROOT / "training_configs/cloze/entity_ranker.jsonnet"

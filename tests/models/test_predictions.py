@@ -63,7 +63,7 @@ def test_equal_options_get_equal_probabilities(model):
 def test_answers_follow_the_contract(model):
     passages = one_by_one(fixture_passages())
     for passage, answer in zip(passages, answers(model, passages), strict=True):
-        assert list(answer) == ["index", "answer", "probabilities", "evidence", "truncated"]
+        assert list(answer) == ["index", "answer", "probabilities", "evidence", "truncated", "warnings"]
         assert answer["answer"] == passage.questions[0].options[answer["index"]]
         assert answer["probabilities"][answer["index"]] == max(answer["probabilities"])
         assert sum(answer["probabilities"]) == pytest.approx(1)

@@ -1,7 +1,7 @@
-// DCMN+ over frozen FLAN-T5-base, on part of RACE train.
+// DCMN+ over the ready model `fast`, on part of RACE train.
 local dcmn = import '../lib/dcmn.libsonnet';
 
-dcmn.frozen_flan_t5 + dcmn.race('data/RACE/train') + {
+dcmn.over(import '../ready/fast.jsonnet') + dcmn.race('data/RACE/train') + {
   max_train_questions: 800,
   held_out_questions: 100,
 }

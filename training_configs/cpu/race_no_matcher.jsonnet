@@ -1,2 +1,2 @@
-// cpu/race without its matcher, the most accurate variant in docs/results.md's ablation.
+// cpu/race without its matcher.
 (import 'race.jsonnet') + { model+: { matcher: null } }

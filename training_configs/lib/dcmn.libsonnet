@@ -37,7 +37,7 @@ local base = {
 local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 10000 };
 
 {
-  // Accurate: only the head is trained, over an instruction-tuned encoder that reads each question once.
+  // Only the head is trained, over FLAN-T5's encoder without its decoder.
   frozen_flan_t5: base {
     model+: {
       embedder: { model_name: 'google/flan-t5-base', layout: 'prompt', frozen: true },
@@ -52,7 +52,14 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
     },
   },
 
-  // Fast: a small encoder, fine-tuned, that reads a passage once for all its questions.
+  // DCMN+ learns a correction to a ready model's scores, and so starts at that model's accuracy.
+  over(ready):: self.frozen_flan_t5 {
+    model+: { embedder: ready.model.embedder },
+    // The untrained model is epoch zero, and stays the best unless another answers more questions rightly.
+    trainer+: { validation_metric: '+accuracy' },
+  },
+
+  // A small encoder, fine-tuned, that reads a passage once for all its questions.
   fine_tuned_minilm: base {
     model+: {
       embedder: {

@@ -13,7 +13,7 @@ from dcmn_plugin.backbones.encoders.modernbert import ModernBertEncoder
 from dcmn_plugin.backbones.encoders.t5 import T5Encoder
 from dcmn_plugin.backbones.encoders.xlnet import XLNetEncoder
 
-__all__ = ["FAMILIES", "Arrangement", "Encoder"]
+__all__ = ["FAMILIES", "Arrangement", "Encoder", "T5Encoder"]
 
 FAMILIES: dict[str, type[Encoder]] = {
     "albert": AlbertEncoder,
@@ -22,6 +22,7 @@ FAMILIES: dict[str, type[Encoder]] = {
     "distilbert": DistilBertEncoder,
     "electra": ElectraEncoder,
     "modernbert": ModernBertEncoder,
+    "mt5": T5Encoder,
     "roberta": RobertaEncoder,
     "t5": T5Encoder,
     "xlm-roberta": RobertaEncoder,

@@ -9,6 +9,7 @@ from torch.utils.checkpoint import checkpoint
 from transformers import AutoModel, PreTrainedConfig
 
 from dcmn_plugin.backbones.encoders.onednn_linear import ONEDNN_IS_FASTER, use_onednn
+from dcmn_plugin.backbones.pretrained import load_pretrained
 from dcmn_plugin.backbones.rows import Arrangement
 
 # Relative positions set no limit on length; this one bounds the cost of attention.
@@ -102,18 +103,6 @@ class Encoder(Module):
         for module in self.ending if stop is None else ():
             hidden = module(hidden)
         return hidden
-
-
-def load_pretrained(auto_class: Any, model_name: str, **options: Any) -> Any:
-    """transformers would start a weight at random where the files lack it, or hold another size."""
-    model, report = auto_class.from_pretrained(
-        model_name, output_loading_info=True, ignore_mismatched_sizes=True, **options
-    )
-    if lacking := sorted(
-        {*report["missing_keys"], *(each[0] for each in report["mismatched_keys"])} - {"mask_emb"}
-    ):
-        raise ConfigurationError(f"{model_name} lacks {len(lacking)} of its weights, such as {lacking[0]}")
-    return model
 
 
 def additive_mask(visible: Tensor, dtype: torch.dtype) -> Tensor:

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 from torch.nn import Module
 from transformers import AutoModelForTextEncoding, PreTrainedConfig
@@ -32,13 +33,25 @@ class T5Encoder(Encoder):
         return self.transformer.dropout(words)
 
     def step(self, hidden: Tensor, arrangement: Arrangement) -> Step:
+        # (rows, heads, tokens, tokens)
+        bias = self._bias_at(-arrangement.distances).permute(0, 3, 1, 2).contiguous()
+        bias = hide_scores(bias, arrangement.visible)
+        return lambda layer, hidden: layer(hidden, position_bias=bias)[0]
+
+    def position_bias(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """(1, heads, queries, keys) for one row's positions. Each distance is looked up just once."""
+        reach = int(keys.max())
+        by_distance = self._bias_at(torch.arange(-reach, reach + 1, device=keys.device)).T.contiguous()
+        distances = keys - queries[:, None] + reach
+        return by_distance.gather(1, distances.view(1, -1).expand(len(by_distance), -1)).view(
+            1, -1, *distances.shape
+        )
+
+    def _bias_at(self, distances: Tensor) -> Tensor:
         attention = self.transformer.block[0].layer[0].SelfAttention
         buckets = attention._relative_position_bucket(
-            -arrangement.distances,
+            distances,
             num_buckets=attention.relative_attention_num_buckets,
             max_distance=attention.relative_attention_max_distance,
         )
-        # (rows, heads, tokens, tokens)
-        bias = attention.relative_attention_bias(buckets).permute(0, 3, 1, 2).contiguous()
-        bias = hide_scores(bias, arrangement.visible)
-        return lambda layer, hidden: layer(hidden, position_bias=bias)[0]
+        return attention.relative_attention_bias(buckets)

@@ -3,11 +3,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from allennlp.common import Registrable
+from more_itertools import unique_everseen
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.encoding.layouts.option_order import points_to_others, shown_options
 from dcmn_plugin.encoding.layouts.placements import PlacedQuestion, Placement
-from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer, distinct_options
+from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
+from dcmn_plugin.encoding.layouts.warnings import about_options, about_unknown
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class FittedQuestion:
     passage_length: int
     truncated: bool
     option_order: list[int]
+    warnings: tuple[str, ...] = ()
 
 
 class Layout(Registrable):
@@ -71,14 +75,17 @@ class Layout(Registrable):
                 [placements[index] for index in fit.option_order],
                 passage.sentence_ids[: fit.passage_length],
                 truncated=fit.truncated or fit.passage_length < len(passage),
+                warnings=(*about_unknown("the passage", passage.unknown), *fit.warnings),
             )
             for fit, placements in zip(fitted, self.place(passage.ids, fitted), strict=True)
         ]
 
     def _fit(self, question: Question, passage_length: int, source: str) -> FittedQuestion:
-        options = distinct_options(question)
-        question_ids, *option_ids = self.tokenizer.ids(self.wording(question), *options)
-        whole = tokens = QuestionTokens(question_ids, option_ids)
+        options, wording = shown_options(question), self.wording(question)
+        question_ids, *option_ids = self.tokenizer.ids(wording, *options)
+        ids_of = dict(zip(options, option_ids, strict=True))
+        shown = option_ids if points_to_others(question) else list(unique_everseen(option_ids, tuple))
+        whole = tokens = QuestionTokens(question_ids, shown)
         least = min(passage_length, self.max_length // 4)
         if self.overhead(whole) >= self.max_length:
             # Shorten the longest texts first, and leave the passage a quarter of the window.
@@ -90,4 +97,9 @@ class Layout(Registrable):
             tokens = whole.cut(longest)
         room = self.passage_room(passage_length, self.overhead(tokens))
         truncated = tokens != whole or self.passage_room(least, self.overhead(tokens)) < least
-        return FittedQuestion(tokens, room, truncated, list(map(options.index, question.options)))
+        # Options that come to the same tokens, by themselves or once cut, share the first one's place.
+        order = [tokens.options.index(tokens.options[shown.index(ids_of[each])]) for each in question.options]
+        unknown = [self.tokenizer.unknown_share(each, ids_of[each]) for each in question.options]
+        warnings = about_unknown("the question", self.tokenizer.unknown_share(wording, question_ids))
+        warnings += about_options(question.options, order, unknown)
+        return FittedQuestion(tokens, room, truncated, order, tuple(warnings))

@@ -8,13 +8,17 @@ from dcmn_plugin.backbones.rows import Row
 
 @dataclass(frozen=True)
 class Placement:
-    """Where one option, its question and its passage lie. `summary` is the token that stands for it."""
+    """Where one option, its question and its passage lie. `summary` is the token that stands for it.
+
+    `letter` is its place among the options of a prompt.
+    """
 
     row: Row
     passage: range
     question: range
     option: range
     summary: int
+    letter: int = 0
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class PlacedQuestion:
     options: list[Placement]
     sentence_ids: list[int]
     truncated: bool
+    warnings: tuple[str, ...] = ()
 
 
 def rows_of(questions: Sequence[PlacedQuestion]) -> list[Row]:

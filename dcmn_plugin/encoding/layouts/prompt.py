@@ -76,9 +76,11 @@ class PromptLayout(Layout):
         row.add(self._before_question)
         question = row.add(tokens.question)
         row.add(self._before_options)
-        placements = []
+        placements: list[Placement] = []
         for letter_ids, option_ids in zip(self._letters, tokens.options, strict=False):
             letter = row.add(letter_ids)
-            placements.append(Placement(row, passage, question, row.add(option_ids), letter.start))
+            placements.append(
+                Placement(row, passage, question, row.add(option_ids), letter.start, len(placements))
+            )
         row.add(self._closing)
         return placements

@@ -43,4 +43,6 @@ def best_excerpt(
         if len(kept) + len(pieces[number]) <= length:
             kept += pieces[number]
     kept.sort()
-    return PassageTokens([passage.ids[at] for at in kept], [passage.sentence_ids[at] for at in kept])
+    return PassageTokens(
+        [passage.ids[at] for at in kept], [passage.sentence_ids[at] for at in kept], passage.unknown
+    )

@@ -1,0 +1,70 @@
+"""A model's accuracy and calibration on the development splits, and its paired gain over another model."""
+
+import argparse
+import hashlib
+from pathlib import Path
+
+import torch
+
+import dcmn_plugin
+from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin
+from dcmn_plugin.data import Passage
+from dcmn_plugin.data.readers import DreamReader, MCScriptReader, MCTestReader, RaceReader, StoryClozeReader
+from dcmn_plugin.training.calibration import fit_temperature
+
+# For each set its reader, its place, and how many questions to draw from it.
+SETS = {
+    "race_middle": (RaceReader, "RACE/dev/middle", None),
+    "race_high": (RaceReader, "RACE/dev/high", 1000),
+    "mc500": (MCTestReader, "MCTest/mc500.dev.tsv", None),
+    "mcscript": (MCScriptReader, "MCScript/annotated/dev-data.xml", 500),
+    "story_cloze": (StoryClozeReader, "StoryCloze", 375),
+    "dream": (DreamReader, "DREAM/dev.json", 500),
+}
+
+
+def drawn(name: str, data: Path) -> list[Passage]:
+    """By a hash of the passage, as `hold_out` draws, so Story Cloze's are those that training omits."""
+    reader, place, wanted = SETS[name]
+    passages = sorted(
+        reader().read_passages(data / place), key=lambda p: hashlib.sha256(p.text.encode()).digest()
+    )
+    taken, count = [], 0
+    for passage in passages:
+        if wanted is None or count < wanted:
+            taken.append(passage)
+            count += len(passage.questions)
+    return taken
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("--against", metavar="MODEL")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=["race_middle", "race_high", "mc500"])
+    parser.add_argument("--data", type=Path, default=Path("data"))
+    args = parser.parse_args()
+    models = [dcmn_plugin.load(name) for name in filter(None, [args.model, args.against])]
+    print("| Set | n | Accuracy | Calibration error | Best temperature | Gain |\n|---|---|---|---|---|---|")
+    for name in args.sets:
+        passages = drawn(name, args.data)
+        keys = [question.answer for passage in passages for question in passage.questions]
+        answers = [model.answer_all(passages, name) for model in models]
+        right, *rivals = (
+            [each["index"] == key for each, key in zip(own, keys, strict=True)] for own in answers
+        )
+        probabilities = [torch.tensor(each["probabilities"]) for each in answers[0]]
+        error = calibration_error([float(each.max()) for each in probabilities], right)
+        best = fit_temperature([(each.log(), key) for each, key in zip(probabilities, keys, strict=True)])
+        best *= float(models[0]._model.temperature)
+        gains = [[own - other for own, other in zip(right, rival, strict=True)] for rival in rivals]
+        accuracy, *gain = (
+            "{:.1f} ± {:.1f}".format(*(100 * x for x in mean_and_margin(each))) for each in [right, *gains]
+        )
+        print(
+            f"| {name} | {len(keys)} | {accuracy} | {error:.3f} | {best:.2f} | {''.join(gain)} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""The calls that Python programs, the commands and the server share."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from allennlp.common.checks import ConfigurationError, check_for_gpu
+from allennlp.data import DatasetReader
+from allennlp.models.archival import load_archive
+
+from dcmn_plugin.analysis import audit as analysis
+from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.data.batching import fill
+from dcmn_plugin.data.readers import parse_passage, passage_of
+from dcmn_plugin.models import AnsweringModel
+from dcmn_plugin.predictors import MultipleChoicePredictor
+from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
+from dcmn_plugin.training.data_loader import require_answers
+
+Data = str | os.PathLike | Iterable[Any]
+
+
+class LoadedModel(MultipleChoicePredictor):
+    """What `load` returns. `data` is a path, or rows such as dicts in the form of input lines."""
+
+    def evaluate(self, data: Data) -> dict[str, float]:
+        """The metrics that `allennlp evaluate` prints."""
+        passages = [self._checked(each) for each in self.read(data) if each.questions]
+        for passage in passages:
+            require_answers(passage)
+        if not passages:
+            raise InputError("there are no questions to evaluate")
+        self._model.get_metrics(reset=True)  # earlier calls have been counted too
+        loss = 0.0
+        with torch.no_grad():
+            for batch in fill(passages, DEFAULT_BATCH_SIZE, lambda passage: len(passage.questions)):
+                outputs = self._model(batch)
+                loss += float(outputs["loss"] * outputs["questions"])
+        metrics = self._model.get_metrics(reset=True)
+        return metrics | {"loss": loss / metrics["questions"]}
+
+    def audit(self, data: Data) -> list[dict[str, Any]]:
+        """The lines that `allennlp audit` writes to questions.jsonl."""
+        return [finding.to_json() for finding in self.examine(list(self.read(data)))]
+
+    def examine(
+        self,
+        passages: list[Passage],
+        compared: Sequence["LoadedModel"] = (),
+        labels: dict[tuple[str, int], dict[str, str]] | None = None,
+        quiet: bool = True,
+    ) -> list[analysis.Finding]:
+        models = [partial(model.answer_all, quiet=quiet) for model in [self, *compared]]
+        return list(analysis.audit(passages, models, labels or {}, quiet))
+
+    def read(self, data: Data, reader: DatasetReader | None = None) -> Iterable[Passage]:
+        if isinstance(data, str | os.PathLike):
+            return map(passage_of, (reader or self._dataset_reader).read(os.fspath(data)))
+        return (parse_passage(row, f"row {number}") for number, row in enumerate(data, 1))
+
+
+def load(model: str | os.PathLike, cuda_device: int | None = None) -> LoadedModel:
+    """`model` is `fast`, `accurate`, a trained model's path, or an instruction-tuned model's name or folder.
+
+    With no `cuda_device` it takes the first GPU, if there is one. -1 is the CPU.
+    """
+    if cuda_device is None:
+        cuda_device = 0 if torch.cuda.is_available() else -1
+    check_for_gpu(cuda_device)
+    archive = load_archive(model, cuda_device)
+    if not isinstance(archive.model, AnsweringModel):
+        raise ConfigurationError(f"{model} is not a model that answers questions with options")
+    return LoadedModel(archive.model, archive.validation_dataset_reader)

@@ -1,0 +1,100 @@
+"""Eq. 1: from passages to rows, and from a backbone's vectors for those to Hp, Hq and Ha."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.common import Registrable
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import is_global_primary
+
+from dcmn_plugin.backbones.backbone import Backbone
+from dcmn_plugin.data.passage import Passage
+from dcmn_plugin.encoding.gathering import gather_questions
+from dcmn_plugin.encoding.layouts import Layout, PlacedQuestion, rows_of
+from dcmn_plugin.encoding.long_passages import WindowedLayout
+from dcmn_plugin.encoding.overlap_embedding import OverlapEmbedding
+from dcmn_plugin.encoding.standardiser import Standardiser, by_own_statistics
+from dcmn_plugin.modules import EncodedQuestions
+
+SAVED_ENCODER_FOLDER = "encoder"
+
+
+class Embedder(torch.nn.Module, Registrable):
+    default_implementation = "transformer"
+    # Whether its `EncodedQuestions` have `option_scores`.
+    scores_options = False
+
+    def get_output_dim(self) -> int:
+        raise NotImplementedError
+
+    def check(self, passage: Passage) -> None:
+        """Raise an `InputError` if this embedder cannot take the passage."""
+
+    def forward(self, passages: list[Passage]) -> EncodedQuestions:
+        raise NotImplementedError
+
+    def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
+        """Read each option beside a passage of its own. Only `reencode_selection` needs this.
+
+        `excerpts` has a passage for each option of each question, and each holds just that question.
+        """
+        raise NotImplementedError
+
+
+class RowEmbedder(Embedder):
+    """A subclass sets these attributes. Training leaves the tokenizer and `config` in the run's folder."""
+
+    layout: Layout
+    backbone: Backbone
+    config: Any
+    standardiser: Standardiser | None
+    overlap: OverlapEmbedding | None
+
+    def __init__(self, window_tokens: int, serialization_dir: str | None) -> None:
+        super().__init__()
+        if window_tokens < 1:
+            raise ConfigurationError(f"window_tokens must be at least 1, not {window_tokens}")
+        self._window_tokens, self._run_folder = window_tokens, serialization_dir
+
+    def get_output_dim(self) -> int:
+        return self.config.get_text_config().hidden_size
+
+    def check(self, passage: Passage) -> None:
+        self.layout.check(passage)
+
+    def before_training(self) -> None:
+        if self._run_folder and is_global_primary():
+            for part in self.layout.tokenizer.pretrained, self.config:
+                part.save_pretrained(Path(self._run_folder, SAVED_ENCODER_FOLDER))
+
+    def forward(self, passages: list[Passage]) -> EncodedQuestions:
+        # A long passage's windows are no fair sample of the batch, so they must not fit the standardiser.
+        embed_window = partial(self._embed, may_fit=False)
+        return self._embed(WindowedLayout(self.layout, embed_window, self._window_tokens).arrange(passages))
+
+    def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
+        # Options that chose the same sentences share one reading.
+        distinct = {(each.text, each.questions): each for of_question in excerpts for each in of_question}
+        readings = {key: self.layout.arrange(excerpt)[0] for key, excerpt in distinct.items()}
+        questions = []
+        for of_question in excerpts:
+            own = [readings[each.text, each.questions] for each in of_question]
+            options = [reading.options[index] for index, reading in enumerate(own)]
+            questions.append(replace(own[0], options=options, truncated=any(each.truncated for each in own)))
+        return self._embed(questions, list(readings.values()))
+
+    def _embed(
+        self, questions: list[PlacedQuestion], readings: Sequence[PlacedQuestion] = (), may_fit: bool = True
+    ) -> EncodedQuestions:
+        """Where `questions` mix options from several arrangements, `readings` are those arrangements."""
+        if self.overlap is not None:
+            self.overlap(readings or questions)
+        by_row, kept, scores = self.backbone.encode(rows_of(questions))
+        # A model that answers untrained has no training batch to take statistics from.
+        vectors = torch.cat(by_row if scores is None else list(map(by_own_statistics, by_row)))
+        standardised = vectors if self.standardiser is None else self.standardiser(vectors, may_fit)
+        return gather_questions(questions, standardised, torch.cat(kept), scores)

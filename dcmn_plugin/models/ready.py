@@ -1,0 +1,73 @@
+"""Lets a ready model's name, a config or a published model stand wherever an archive can.
+
+Each is written out as the folder of an archive that has no weights, so AllenNLP loads it like any other.
+"""
+
+import atexit
+import json
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import parse_overrides
+from allennlp.data import Vocabulary
+from allennlp.models.archival import CONFIG_NAME
+
+from dcmn_plugin._host.starter import starter_root
+from dcmn_plugin.backbones.pretrained import fetch, load_config
+from dcmn_plugin.backbones.readout import T5_TYPES
+
+READY_NAMES = ("fast", "accurate")
+_HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)
+_FILE_ENDINGS = (".gz", ".tgz", ".tar", ".zip", ".th", ".json", ".jsonnet")
+
+
+def as_archive(model: str) -> str | None:
+    """None if `model` is, or was meant to be, a trained one."""
+    path, configs = Path(model), starter_root() / "training_configs"
+    if path.suffix == ".jsonnet" and path.is_file():
+        return _unpacked(_untrained(path))
+    if model in READY_NAMES and not path.exists():
+        return _unpacked(_untrained(configs / "ready" / f"{model}.jsonnet"))
+    if not (_is_published_folder(path) or _is_hub_name(model)):
+        return None
+    name = str(path.resolve()) if path.exists() else model
+    kind = "t5" if load_config(fetch(name)).model_type in T5_TYPES else "chat"
+    snippet = (
+        f"(import {json.dumps(str(configs / 'lib/ready.libsonnet'))}).published({json.dumps(name)}, '{kind}')"
+    )
+    return _unpacked(Params(parse_overrides(snippet)))
+
+
+def _untrained(path: Path) -> Params:
+    config = Params.from_file(path)
+    if config.as_dict(quiet=True).get("model", {}).get("type") != "prompted":
+        raise ConfigurationError(f"{path} must be trained first: allennlp train {path} -s runs/{path.stem}")
+    return config
+
+
+def _is_published_folder(path: Path) -> bool:
+    try:
+        return "model_type" in json.loads((path / "config.json").read_bytes())
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def _is_hub_name(model: str) -> bool:
+    """`runs/mispelt` has the form of one, but is a path."""
+    owner = model.partition("/")[0]
+    is_path = os.path.exists(owner) or owner == "runs" or model.lower().endswith(_FILE_ENDINGS)
+    return bool(_HUB_NAME.fullmatch(model)) and not is_path
+
+
+def _unpacked(config: Params) -> str:
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    config.to_file(str(folder / CONFIG_NAME))
+    Vocabulary().save_to_files(str(folder / "vocabulary"))
+    (folder / "weights.th").touch()
+    return str(folder)
