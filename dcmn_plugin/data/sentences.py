@@ -1,7 +1,8 @@
 """Splits a passage into sentences, as character spans.
 
 Exam passages defeat the usual splitters in two ways: they glue sentences together (`end.Next`), and
-they set headings, lists and timetables on lines with no full stop.
+they set headings, lists and timetables on lines with no full stop. Other passages come in lower case,
+or in HTML.
 """
 
 import re
@@ -27,12 +28,53 @@ _NUMBER_SIGN = re.compile(r"\bNo\. ?\d")
 _LONGEST_ABBREVIATION = 8
 _TRIMMED = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 
+_STOP_BEFORE_LOWER_CASE = re.compile(
+    rf"""
+      (?<![.!?])\.[{_CLOSERS}]*+(?=\s++[a-z])
+    | (?<![.!?])[!?]++(?=\s++[a-z])                             # not "why?" she asked
+    """,
+    re.VERBOSE,
+)
+_LOWER_CASE_ABBREVIATION = re.compile(
+    r"(?:\b(?:mr|mrs|ms|dr|prof|st|mt|vs|etc|jr|sr|inc|ltd|approx)|(?<![\w'\u2019])[a-z])\.\Z", re.IGNORECASE
+)
+_USUAL_STOP = re.compile(rf"[.!?][{_CLOSERS}]*+\s*+[\"\u201c]?(?!I\b)[A-Z]|[ ][.!?](?!\S)")
+_BLOCK_TAG = r"</?(?i:p|div|br|hr|li|ul|ol|h[1-6]|tr|table|blockquote|html|body)(?:\s[^<>]{0,500})?/?>"
+_BREAK = re.compile(
+    rf"""
+      (?<![a-z,][ ]){_BLOCK_TAG} | {_BLOCK_TAG}(?![ ][a-z]|[.,])  # not: the tag <p> opens a paragraph
+    | (?<=[.!?])</(?:b|i|u|em|strong|span|a)>(?!\s*+[a-z,])
+    """,
+    re.VERBOSE,
+)
+
 
 def split_sentences(text: str) -> list[Span]:
-    """Return spans in order. Together they hold every character that is not white space."""
+    """Return spans in order. Together they hold all but white space and the HTML tags between sentences."""
     cuts = [match.end() for match in _BOUNDARY.finditer(text) if not _is_abbreviation(text, match.end())]
-    pieces = (_TRIMMED.search(text, *span) for span in zip([0, *cuts], [*cuts, len(text)], strict=True))
-    return [piece.span() for piece in pieces if piece]
+    gaps = sorted(
+        [(cut, cut) for cut in cuts + _lower_case_cuts(text)] + [m.span() for m in _BREAK.finditer(text)]
+    )
+    spans, start = [], 0
+    for gap_start, gap_end in [*gaps, (len(text), len(text))]:
+        if piece := _TRIMMED.search(text, start, max(start, gap_start)):
+            spans.append(piece.span())
+        start = max(start, gap_end)
+    # The tokens of a passage that is nothing but tags still need a sentence.
+    return spans or [piece.span() for piece in _TRIMMED.finditer(text)]
+
+
+def _lower_case_cuts(text: str) -> list[int]:
+    """A stop before lower case ends a sentence only where the writer mostly does without capitals."""
+    cuts = [
+        match.end()
+        for match in _STOP_BEFORE_LOWER_CASE.finditer(text)
+        if not _is_abbreviation(text, match.end())
+        and not _LOWER_CASE_ABBREVIATION.search(
+            text, max(0, match.end() - _LONGEST_ABBREVIATION), match.end()
+        )
+    ]
+    return cuts if cuts and len(cuts) > len(_USUAL_STOP.findall(text)) else []
 
 
 def _is_abbreviation(text: str, end: int) -> bool:

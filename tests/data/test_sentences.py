@@ -17,6 +17,11 @@ from dcmn_plugin.data.sentences import split_sentences
         "Opening hours|\nMonday: closed|\r\n\r\nTuesday: 9 a.m. to noon",
         "This line was wrapped\nby an editor.| This was not.",
         "@entity1 left slowly .| did she ?| yes",
+        'noor dug.| snails came!| why?| mr. li left at 9 a.m. with dr. wu, e.g. by bus.| "why?" she asked.',
+        "i met Noor.| she had beans.| I had none.",
+        "It costs 5 dollars per sq. metre.| That is cheap.| We paid.",
+        "he met lt. gen. li .| they left .",
+        "The tag <p> opens a paragraph, and </s> closes struck-out text.| Try <br>, too.",
         "1. Boil water.|\n2. Add rice.",
         "See www.example.org for more...| Or not.",
         "\u4e0b\u96e8\u4e86\u3002|\u6211\u4eec\u8d70\u5427\u3002",
@@ -25,6 +30,25 @@ from dcmn_plugin.data.sentences import split_sentences
 def test_splits_at_the_bars(marked):
     text = marked.replace("|", "")
     assert [text[start:end] for start, end in split_sentences(text)] == [s.strip() for s in marked.split("|")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<p>Noor dug.</p><p>Snails came.</p><p>She left.</p>",
+        '<DIV class="a">\n <P>Noor dug. Snails came.<br/>She left.</P>\n</DIV>',
+        "<ul><li>Noor dug.</li> <li>Snails came.</li></ul> She left.",
+        "<p>noor dug. snails came.</p><p>she left.</p>",
+        "Noor dug.</b> Snails came.<br>She left.",
+    ],
+)
+def test_tags_between_sentences_belong_to_none(text):
+    sentences = [text[start:end].capitalize() for start, end in split_sentences(text)]
+    assert sentences == ["Noor dug.", "Snails came.", "She left."]
+
+
+def test_a_passage_of_nothing_but_tags_has_a_sentence():
+    assert split_sentences("<p></p>") == [(0, 7)]
 
 
 @given(st.text(alphabet='aB1 .!?"\n\r\t\u3002'))
