@@ -6,13 +6,13 @@ import io
 import json
 import lzma
 import os
-import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from itertools import chain
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO
 
 import charset_normalizer
 from allennlp.common.file_utils import cached_path, open_compressed
@@ -20,13 +20,48 @@ from allennlp.common.file_utils import cached_path, open_compressed
 from dcmn_plugin.data.errors import InputError
 
 STANDARD_INPUT = "-"
+COMPRESSIONS = (".gz", ".bz2", ".xz")
 # A few accents in English text are too little to tell one code page from another.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_BEFORE_ITEM = re.compile(r"[\[,]\s*")
 _NOT_UNICODE = "the text encoding is not Unicode; save the file as UTF-8"
 # No valid text decodes to half a character.
 _MARK_BAD_BYTES, _BAD_BYTE = "dcmn_plugin.mark", "\udcff"
 codecs.register_error(_MARK_BAD_BYTES, lambda error: (_BAD_BYTE, error.end))  # type: ignore[attr-defined]
+
+
+class Pipe(str):
+    """The name of a stream that can be read only once. It keeps the start, and so can be looked at first."""
+
+    kept: bytes
+    stream: BinaryIO
+
+    @classmethod
+    def open(cls, path: str) -> "Pipe":
+        """Reads up to the first line that is not blank."""
+        pipe = cls(path)
+        pipe.stream = sys.stdin.buffer if path == STANDARD_INPUT else open(path, "rb")  # noqa: SIM115
+        lines = []
+        for line in pipe.stream:
+            lines.append(line)
+            if line.strip():
+                break
+        pipe.kept = b"".join(lines)
+        return pipe
+
+
+def is_pipe(path: str) -> bool:
+    return path == STANDARD_INPUT or (os.path.exists(path) and Path(path).is_fifo())
+
+
+def with_kept_start(path: str) -> str:
+    """A path that may be opened twice."""
+    return Pipe.open(path) if is_pipe(path) and not isinstance(path, Pipe) else path
+
+
+def suffix_of(path: str) -> str:
+    """The suffix in lower case, without that of any compression."""
+    name = PurePath(path.lower())
+    return PurePath(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
 
 
 def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
@@ -49,11 +84,22 @@ def find_files(data_path: str, suffixes: tuple[str, ...]) -> list[str]:
     )
     if not files:
         wanted = " or ".join(suffixes)
-        raise InputError(f"the folder holds no {wanted} file; for another format use --reader", data_path)
+        cause = f"the folder holds no {wanted} file; for another format use --reader"
+        raise InputError(cause if wanted else "the folder is empty", data_path)
     return files
 
 
+def read_start(path: str, size: int) -> bytes:
+    if isinstance(path, Pipe):
+        return read_bytes(path)[:size]
+    with _opened(path) as file:
+        return file.read(size)
+
+
 def read_bytes(path: str) -> bytes:
+    if isinstance(path, Pipe):
+        path.kept += path.stream.read()
+        return path.kept
     if path == STANDARD_INPUT:
         return sys.stdin.buffer.read()
     with _opened(path) as file:
@@ -101,11 +147,10 @@ def decode_unicode(content: bytes, path: str, first_line: int = 1) -> str:
 
 
 def streamed_lines(path: str) -> Iterator[tuple[int, str]]:
-    """The lines of a Unicode file that are not blank. Standard input is passed on as it arrives."""
-    if path == STANDARD_INPUT:
-        yield from _not_blank(
-            decode_unicode(line, path, number) for number, line in enumerate(sys.stdin.buffer, 1)
-        )
+    """The lines of a Unicode file that are not blank. Those of a pipe are passed on as they arrive."""
+    if isinstance(pipe := with_kept_start(path), Pipe):
+        lines = enumerate(chain(io.BytesIO(pipe.kept), pipe.stream), 1)
+        yield from _not_blank(decode_unicode(line, path, number) for number, line in lines)
         return
     with _opened(path) as file:
         encoding = json.detect_encoding(file.peek(4)[:4])
@@ -114,21 +159,6 @@ def streamed_lines(path: str) -> Iterator[tuple[int, str]]:
             if _BAD_BYTE in line:
                 raise InputError(_NOT_UNICODE, f"{path}:{number}")
             yield number, line
-
-
-def numbered_json_items(path: str) -> Iterator[tuple[int, Any]]:
-    """The items of a file that is one JSON list, each with the line that it starts on."""
-    text = read_json_text(path)
-    if not text.strip():
-        return
-    if not isinstance(items := parse_json(text, path), list):
-        raise InputError("expected one JSON list", f"{path}:1")
-    decoder, line, counted, end = json.JSONDecoder(strict=False), 1, 0, 0
-    for item in items:
-        start = next(_BEFORE_ITEM.finditer(text, end)).end()
-        line, counted = line + text.count("\n", counted, start), start
-        _, end = decoder.raw_decode(text, start)
-        yield line, item
 
 
 def parse_json(text: str, path: str, first_line: int = 1) -> Any:

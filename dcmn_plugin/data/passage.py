@@ -14,6 +14,8 @@ MAX_WORDS = 200_000
 MAX_CHARACTERS = 4_000_000
 MAX_OPTIONS = 200
 MAX_ENTITIES = 10_000
+# The field of an input line that says that its passage is not missing by mistake.
+NO_PASSAGE = "no_passage"
 
 # Lines often repeat a passage.
 _recent_sentences = lru_cache(16)(split_sentences)
@@ -23,7 +25,8 @@ _recent_sentences = lru_cache(16)(split_sentences)
 class Question:
     """`answer` is the 0-based index of the key. `type` names a group that gets its own accuracy.
 
-    `category` is a user's own label for the audit.
+    `category` is a user's own label for the audit. `key_fault` says why the key that was given is unusable.
+    `source` is the question's own `FILE:LINE`.
     """
 
     text: str
@@ -31,6 +34,8 @@ class Question:
     answer: int | None = None
     type: str | None = None
     category: str | None = None
+    key_fault: str | None = None
+    source: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         _check_text(self.text, "the question")
@@ -56,6 +61,7 @@ class Question:
 class Passage:
     """`subset` names a group that gets its own accuracy. `source` is the `FILE:LINE` that errors give.
 
+    Questions that have no passage stand under one whose `text` is empty.
     `entity_names` has the real names behind a cloze passage's `@entityN` markers, where they are known.
     """
 
@@ -90,7 +96,8 @@ class Passage:
             for q in self.questions
         ]
         names = {"entities": self.entity_names} if self.entity_names else {}
-        return {"id": self.id, "passage": self.text, "questions": questions, **names}
+        text: dict[str, Any] = {"passage": self.text} if self.text else {NO_PASSAGE: True}
+        return {"id": self.id, **text, "questions": questions, **names}
 
 
 def _check_text(value: object, name: str) -> None:

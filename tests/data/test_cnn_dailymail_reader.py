@@ -58,7 +58,7 @@ def test_a_question_file_may_lack_its_answer(tmp_path):
     [
         ("a.question", FERRY[:60], ":3: the file ends early"),
         ("a.question", FERRY.replace("@placeholder", "who"), ":5: expected a question with @placeholder"),
-        ("a.question", FERRY.replace("\n@entity7\n", "\n@entity9\n"), ":7: the answer, @entity9, is not in"),
+        ("a.question", FERRY.replace("\n@entity7\n", "\n@entity9\n"), ":5: the answer, @entity9, is not in"),
         ("a.question", FERRY + "stray", ":14: expected @entityN:name"),
         ("a.txt", FOUR_LINES.replace("\n@entity3\n", "\n"), ":6: expected an answer such as @entity1"),
         ("a.txt", FOUR_LINES + "@placeholder won", ":13: the file ends early"),

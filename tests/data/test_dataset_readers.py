@@ -120,7 +120,7 @@ def test_unlabelled_files_are_read(tmp_path, sample, label):
         (STORIES, ",2$", ",0", ":3: AnswerRightEnding must be 1 or 2, not '0'"),
         (STORIES, "He found a spanner.", "", ":4: InputSentence3 is empty"),
         (STORIES, "InputSentence4", "Fourth", ":1: no column named InputSentence4"),
-        (DREAM, '"answer": "B"', '"answer": "D"', ":29: question 1 of 1-2: answer 'D' is not the text"),
+        (DREAM, '"answer": "B"', '"answer": "D"', ":36: answer 'D' is not the text"),
         (DREAM, r',\s+"1-2"', "", ":29: expected a list of turns, questions and an id"),
     ],
 )

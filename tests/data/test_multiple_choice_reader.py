@@ -52,7 +52,7 @@ def test_a_number_in_quotes_is_an_options_text():
         (LINE | {"options": ["red"]}, "at least 2 options"),
         (LINE | {"options": ["red", 1.5], "answer": "A"}, "option 2 must be text"),
         (LINE | {"answer": 3}, "out of range: options count from 0 to 2"),
-        (LINE | {"answer": -1}, "out of range"),
+        (LINE | {"answer": -2}, "out of range"),
         (LINE | {"answer": True}, "must be an index"),
         (LINE | {"answer": "D"}, "neither the letter nor the text"),
         (LINE | {"answer": "1"}, "without quotes"),

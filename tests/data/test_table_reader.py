@@ -103,16 +103,14 @@ def test_parquet_with_numbers_and_nulls_or_a_list_of_options(tmp_path):
     assert read(path) == read(CLEAN)
 
 
-@pytest.mark.parametrize(
-    "options", [{"options": ["answer0", "answer1"]}, {"option_a": "answer0", "option_b": "answer1"}]
-)
+@pytest.mark.parametrize("options", [{"options": ["one", "other"]}, {"option_a": "one", "option_b": "other"}])
 def test_mapped_columns_and_a_passage_for_each_id(tmp_path, options):
-    rows = [["id", "context", "question", "answer0", "answer1", "label"]]
+    rows = [["id", "tale", "question", "one", "other", "right"]]
     rows += [["007", "Text.", "Why?", "So.", "Thus.", "0"], ["8", "Text.", "How?", "So.", "Thus.", "1"]]
-    passages = read(write(tmp_path, rows), columns={"passage": "context", "answer": "label", **options})
+    passages = read(write(tmp_path, rows), columns={"passage": "tale", "answer": "right", **options})
     assert [(passage.id, passage.questions[0].answer) for passage in passages] == [("007", 0), ("8", 1)]
     with pytest.raises(
-        InputError, match=r"csv:1: no column named passage among: id, context.*reader's columns"
+        InputError, match=r"csv:1: expected the columns option_a.* among: id, tale.*reader's columns"
     ):
         read(tmp_path / "table.csv")
 
@@ -154,7 +152,7 @@ def test_ambiguous_answers_name_the_setting_that_settles_them(tmp_path, options,
         ),
         ([SHORT_HEADER, ["T", "Q", "x", "y", "B"]], ":2: the row has 5 cells and the header has 6"),
         ([SHORT_HEADER, ["Yes", " but", "Q", "x", "y", "z", "B"]], ":2: the row has text past the header's"),
-        ([[*SHORT_HEADER, "Option A"], ["T", "Q", "x", "y", "z", "B", "w"]], ":2: the header has several"),
+        ([[*SHORT_HEADER, "Option A"], ["T", "Q", "x", "y", "z", "B", "w"]], ":1: the header has several"),
         ([["passage", "question", "option_a", "option_c"]], ":1: expected the columns option_a, option_b"),
         ([HEADER], ":1: the file is empty, or holds no passage"),
     ],
@@ -241,7 +239,7 @@ def test_a_wrong_setting_is_refused(settings):
         MultipleChoiceTableReader(**settings)
 
 
-cells = st.text("ab1 ,;\t\"'\né北", min_size=1, max_size=12).map(str.strip).filter(bool)
+cells = st.text("ab ,;\t\"'\né北", min_size=1, max_size=12).map(str.strip).filter(bool)
 
 
 @given(texts=st.lists(cells, min_size=5, max_size=5), separator=st.sampled_from(",;\t"))

@@ -6,7 +6,8 @@ from more_itertools import chunked
 
 from dcmn_plugin.data.cloze import cloze_options, is_entity
 from dcmn_plugin.data.entities import PLACEHOLDER, has_placeholder
-from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.entries import Entry, Note, keyed
+from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.files import numbered_lines, streamed_lines
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
@@ -20,7 +21,8 @@ class CnnDailyMailReader(PassageReader):
 
     suffixes = (".question", ".txt")
 
-    def read_file(self, path: str) -> Iterator[Passage]:
+    def scan(self, path: str) -> Iterator[Entry]:
+        yield Note("CNN and Daily Mail cloze questions; the key is an entity's marker")
         if ".question" in Path(path.lower()).suffixes:
             if lines := list(numbered_lines(path)):
                 yield _question_file(lines, path)
@@ -64,7 +66,10 @@ def _passage(
         options = cloze_options(passage[1])
     except InputError as error:
         raise InputError(error.cause, f"{path}:{passage[0]}") from None
-    if answer and key not in options:
-        raise InputError(f"the answer, {key}, is not in the passage", f"{path}:{answer[0]}")
-    asked = Question(question[1].strip(), options, options.index(key) if key else None)
-    return Passage(passage[1].strip(), (asked,), name, source=f"{path}:{question[0]}", entity_names=names)
+    source = f"{path}:{question[0]}"
+    with located(source):
+        asked = Question(question[1].strip(), options, source=source)
+        if key:
+            fault = InputError(f"the answer, {key}, is not in the passage")
+            asked = keyed(asked, options.index(key) if key in options else fault)
+        return Passage(passage[1].strip(), (asked,), name, source=source, entity_names=names)

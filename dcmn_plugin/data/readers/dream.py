@@ -1,11 +1,10 @@
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
 
 from allennlp.data import DatasetReader
 
+from dcmn_plugin.data.entries import Entry, Note, attempted, keyed
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import numbered_json_items
+from dcmn_plugin.data.json_values import JsonValue, json_list_items
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.records import Record, as_list, text_indices
@@ -20,31 +19,33 @@ class DreamReader(PassageReader):
 
     suffixes = (".json",)
 
-    def read_file(self, path: str) -> Iterator[Passage]:
-        for number, dialogue in numbered_json_items(path):
-            yield _passage(dialogue, f"{path}:{number}")
+    def scan(self, path: str) -> Iterator[Entry]:
+        yield Note('DREAM; the key is "answer", an option\'s text')
+        for item in json_list_items(path):
+            yield attempted(_passage, item)
 
 
-def _passage(dialogue: Any, source: str) -> Passage:
-    with located(source):
-        if not isinstance(dialogue, list) or len(dialogue) != 3:
-            raise InputError(f"expected a list of turns, questions and an id, not {dialogue!r:.40}")
-        turns, entries, dialogue_id = dialogue
+def _passage(item: JsonValue) -> Passage:
+    with located(item.source):
+        if not isinstance(item.value, list) or len(item.value) != 3:
+            raise InputError(f"expected a list of turns, questions and an id, not {item.value!r:.40}")
+        turns, entries, dialogue_id = item.value
         if not all(isinstance(turn, str) for turn in as_list(turns, "the turns")):
             raise InputError("each turn must be text in quotes")
+        sources = item.sources(len(as_list(entries, "the questions")))
         questions = []
-        for number, entry in enumerate(as_list(entries, "the questions"), 1):
+        for number, (entry, source) in enumerate(zip(entries, sources, strict=True), 1):
             with located(f"question {number} of {dialogue_id}"):
-                questions.append(_question(Record(entry)))
-        return Passage("\n".join(turns), tuple(questions), dialogue_id, source=source)
+                questions.append(_question(Record(entry), source))
+        return Passage("\n".join(turns), tuple(questions), dialogue_id, source=item.source)
 
 
-def _question(record: Record) -> Question:
-    question = Question(record.require("question"), tuple(record.require_list("choice")))
+def _question(record: Record, source: str) -> Question:
+    question = Question(record.require("question"), tuple(record.require_list("choice")), source=source)
     answer = record.get("answer")
     if answer in (None, ""):
         return question
     matches = text_indices(answer, question.options) if isinstance(answer, str) else []
     if len({question.options[index].strip() for index in matches}) != 1:
-        raise InputError(f"answer {answer!r:.40} is not the text of one of its choices")
-    return replace(question, answer=matches[0])
+        return keyed(question, InputError(f"answer {answer!r:.40} is not the text of one of its choices"))
+    return keyed(question, matches[0])

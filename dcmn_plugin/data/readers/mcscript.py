@@ -3,8 +3,10 @@ from collections.abc import Iterator
 from allennlp.data import DatasetReader
 from lxml import etree
 
+from dcmn_plugin.data.entries import Entry, Note, attempted, keyed
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.files import read_bytes
+from dcmn_plugin.data.markup import parse_xml
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
@@ -18,34 +20,23 @@ class MCScriptReader(PassageReader):
 
     suffixes = (".xml",)
 
-    def read_file(self, path: str) -> Iterator[Passage]:
+    def scan(self, path: str) -> Iterator[Entry]:
         content = read_bytes(path)
         if not content.strip():
             return
-        for instance in _children(_parse(content, path), "instance", path):
-            source = f"{path}:{instance.sourceline}"
-            texts, lists = instance.findall("text"), instance.findall("questions")
-            if len(texts) != 1 or len(texts) + len(lists) < len(instance):
-                raise InputError("an <instance> holds one <text> and its <questions>", source)
-            questions = [
-                _question(each, path) for group in lists for each in _children(group, "question", path)
-            ]
-            yield Passage("".join(texts[0].itertext()), tuple(questions), instance.get("id"), source=source)
+        yield Note('MCScript; the key is the answer with correct="True"')
+        for instance in _children(parse_xml(content, path), "instance", path):
+            yield attempted(_passage, instance, path)
 
 
-def _parse(content: bytes, path: str) -> etree._Element:
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-    try:
-        root = etree.fromstring(content, parser)
-    except etree.XMLSyntaxError as error:
-        raise InputError(f"not valid XML: {error.msg}", f"{path}:{error.lineno}") from None
-    # With a DOCTYPE, an unknown entity is only a warning, and its text would be dropped.
-    for warning in parser.error_log.filter_types([etree.ErrorTypes.WAR_UNDECLARED_ENTITY]):
-        raise InputError(f"not valid XML: {warning.message}", f"{path}:{warning.line}")
-    declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():
-        raise InputError("the DOCTYPE declares entities, which are never expanded", f"{path}:1")
-    return root
+def _passage(instance: etree._Element, path: str) -> Passage:
+    source = f"{path}:{instance.sourceline}"
+    texts, lists = instance.findall("text"), instance.findall("questions")
+    if len(texts) != 1 or len(texts) + len(lists) < len(instance):
+        raise InputError("an <instance> holds one <text> and its <questions>", source)
+    questions = [_question(each, path) for group in lists for each in _children(group, "question", path)]
+    with located(source):
+        return Passage("".join(texts[0].itertext()), tuple(questions), instance.get("id"), source=source)
 
 
 def _children(parent: etree._Element, tag: str, path: str) -> list[etree._Element]:
@@ -58,8 +49,12 @@ def _children(parent: etree._Element, tag: str, path: str) -> list[etree._Elemen
 
 def _question(element: etree._Element, path: str) -> Question:
     answers = _children(element, "answer", path)
-    with located(f"{path}:{element.sourceline}"):
-        return Question(_text(element), tuple(map(_text, answers)), _key(answers), element.get("type"))
+    source = f"{path}:{element.sourceline}"
+    with located(source):
+        question = Question(
+            _text(element), tuple(map(_text, answers)), type=element.get("type"), source=source
+        )
+    return keyed(question, attempted(_key, answers))
 
 
 def _text(element: etree._Element) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from allennlp.data import DatasetReader
 from more_itertools import chunked
 
+from dcmn_plugin.data.entries import Entry, Note, attempted, keyed
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.files import numbered_lines
 from dcmn_plugin.data.passage import Passage, Question
@@ -14,6 +15,8 @@ from dcmn_plugin.data.records import letter_index
 QUESTIONS, OPTIONS = 4, 4
 FIELDS = 3 + QUESTIONS * (1 + OPTIONS)
 TYPES = ("one", "multiple")
+
+Key = int | InputError | None
 
 
 @DatasetReader.register("mctest")
@@ -25,43 +28,53 @@ class MCTestReader(PassageReader):
 
     suffixes = (".tsv",)
 
-    def read_file(self, path: str) -> Iterator[Passage]:
-        stories = [(_fields(line, f"{path}:{number}"), number) for number, line in numbered_lines(path)]
-        for (fields, number), keys in zip(stories, _keys(path, len(stories)), strict=True):
-            story_id, _, story, *asked = fields
-            subset, source = re.match("mc(160|500)", story_id.lower()), f"{path}:{number}"
-            with located(source):
-                questions = tuple(map(_question, chunked(asked, 1 + OPTIONS), keys))
-                passage = Passage(story, questions, story_id, subset and subset[0], source)
-            yield passage
+    def scan(self, path: str) -> Iterator[Entry]:
+        stories = [attempted(_fields, line, f"{path}:{number}") for number, line in numbered_lines(path)]
+        if faults := [story for story in stories if isinstance(story, InputError)]:
+            yield from faults
+            return
+        yield Note("MCTest; the key is a letter in the .ans file")
+        for story, keys in zip(stories, _keys(path, len(stories)), strict=True):
+            yield attempted(_passage, story, keys)
 
 
-def _fields(line: str, source: str) -> list[str]:
+def _passage(story: tuple[list[str], str], keys: list[Key]) -> Passage:
+    (story_id, _, text, *asked), source = story
+    subset = re.match("mc(160|500)", story_id.lower())
+    with located(source):
+        questions = (_question(fields, source) for fields in chunked(asked, 1 + OPTIONS))
+        return Passage(text, tuple(map(keyed, questions, keys)), story_id, subset and subset[0], source)
+
+
+def _fields(line: str, source: str) -> tuple[list[str], str]:
     # Not a CSV: a field may start with a quotation mark that belongs to its text.
     fields = line.rstrip("\n").split("\t")
     if len(fields) < FIELDS or "".join(fields[FIELDS:]).strip():
         raise InputError(f"an MCTest story has {FIELDS} tab-separated fields, not {len(fields)}", source)
-    return [field.replace("\\newline", "\n").replace("\\tab", "\t") for field in fields[:FIELDS]]
+    return [field.replace("\\newline", "\n").replace("\\tab", "\t") for field in fields[:FIELDS]], source
 
 
-def _question(fields: list[str], answer: int | None) -> Question:
+def _question(fields: list[str], source: str) -> Question:
     text, *options = map(str.strip, fields)
     prefix, _, rest = text.partition(":")
     if prefix.lower() in TYPES:
-        return Question(rest.lstrip(), tuple(options), answer, prefix.lower())
-    return Question(text, tuple(options), answer)
+        return Question(rest.lstrip(), tuple(options), type=prefix.lower(), source=source)
+    return Question(text, tuple(options), source=source)
 
 
-def _keys(stories_path: str, stories: int) -> list[list[int | None]]:
+def _keys(stories_path: str, stories: int) -> list[list[Key]]:
     path = _keys_path(stories_path)
     if path is None or not stories:
         return [[None] * QUESTIONS] * stories
-    keys = []
+    keys: list[list[Key]] = []
     for number, line in numbered_lines(path):
-        keys.append([letter_index(letter, OPTIONS) for letter in line.split()])
-        if len(keys[-1]) != QUESTIONS or None in keys[-1]:
-            cause = f"expected {QUESTIONS} letters from A to D, not {line.strip()!r:.40}"
-            raise InputError(cause, f"{path}:{number}")
+        fault = InputError(
+            f"{path}:{number}: expected {QUESTIONS} letters from A to D, not {line.strip()!r:.40}"
+        )
+        indices = [letter_index(letter, OPTIONS) for letter in line.split()]
+        if len(indices) != QUESTIONS:
+            indices = [None] * QUESTIONS
+        keys.append([fault if index is None else index for index in indices])
     if len(keys) != stories:
         cause = f"{len(keys)} lines of answers for the {stories} stories of {stories_path}"
         raise InputError(cause, f"{path}:{min(len(keys), stories) + 1}")

@@ -1,66 +1,42 @@
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from allennlp.data import DatasetReader
+from more_itertools import one
 
-from dcmn_plugin.data.cloze import cloze_options
-from dcmn_plugin.data.entities import has_placeholder
-from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import parse_json, streamed_lines
-from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.entries import Entry, Note, sound_passages
+from dcmn_plugin.data.files import is_pipe
+from dcmn_plugin.data.json_values import JsonValue, json_values
+from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.records import Record, answer_index
+from dcmn_plugin.data.shapes.keys import with_keys
+from dcmn_plugin.data.shapes.objects import object_draft, object_drafts
+from dcmn_plugin.data.shapes.settings import Settings
 
 
 @DatasetReader.register("multiple_choice")
 class MultipleChoiceReader(PassageReader):
-    """JSON lines, each with a `passage` and either one question or a list of `questions`."""
+    """JSON lines, or one JSON list. Each object has one question or a list of `questions`."""
 
     suffixes = (".jsonl", ".json")
 
-    def read_file(self, path: str) -> Iterator[Passage]:
-        for number, line in streamed_lines(path):
-            source = f"{path}:{number}"
-            if line.strip() == "{" or line.lstrip().startswith("["):
-                raise InputError("expected JSON lines: one whole object on each line, in no list", source)
-            yield parse_passage(parse_json(line, path, number), source)
+    def __init__(
+        self,
+        *args: Any,
+        columns: dict[str, Any] | None = None,
+        answer_format: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.settings = Settings(dict(columns or {}), answer_format)
+
+    def scan(self, path: str) -> Iterator[Entry]:
+        yield Note("JSON")
+        drafts = object_drafts(json_values(path), self.settings.mapped)
+        yield from with_keys(drafts, self.settings.answer_format, one_by_one=is_pipe(path))
 
 
 def parse_passage(line: Any, source: str = "") -> Passage:
-    with located(source):
-        record = Record(line)
-        text = record.require("passage")
-        if isinstance(text, str) and not text.strip():
-            raise InputError("the passage is empty")
-        with located('"entities"'):
-            names = Record(record.get("entities") or {}).fields
-        passage = Passage(text, (), id=record.get("id"), source=source, entity_names=names)
-        return replace(passage, questions=_questions(record, text))
-
-
-def _questions(record: Record, passage: str) -> tuple[Question, ...]:
-    if record.get("questions") is None:
-        return (_question(record, passage),)
-    for key in ("question", "options", "answer"):
-        if record.get(key) is not None:
-            raise InputError(f'"{key}" belongs inside "questions" when a line has that list')
-    questions = []
-    for number, entry in enumerate(record.require_list("questions"), 1):
-        with located(f"question {number}"):
-            questions.append(_question(Record(entry), passage, record.get("type")))
-    if not questions:
-        raise InputError('"questions" is empty')
-    return tuple(questions)
-
-
-def _question(record: Record, passage: str, line_type: str | None = None) -> Question:
-    is_cloze = record.get("options") is None and has_placeholder(record.get("question"))
-    options = cloze_options(passage) if is_cloze else tuple(record.require_list("options"))
-    question = Question(
-        record.require("question"),
-        options,
-        type=record.get("type") or line_type,
-        category=record.get("category"),
-    )
-    return replace(question, answer=answer_index(record.get("answer"), options))
+    """A lone line needs its passage, or else `"no_passage": true`."""
+    draft = object_draft(JsonValue(line, source), (), needs_passage=True)
+    return one(sound_passages(with_keys([draft], None, one_by_one=True), keep_bad_keys=False))

@@ -1,12 +1,15 @@
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField
 
+from dcmn_plugin.data.entries import Entry, Note, sound_passages, with_last_error
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import find_files
+from dcmn_plugin.data.files import find_files, is_pipe
+from dcmn_plugin.data.found import reported
 from dcmn_plugin.data.passage import Passage
 
 
@@ -21,22 +24,51 @@ class PassageSample:
 class PassageReader(DatasetReader):
     """The base of every reader: a subclass names its `suffixes` and implements `read_file`.
 
+    One that implements `scan` instead can go on past a bad row, and say what it found.
+    With `keep_bad_keys`, an unusable key is no error: its question has a `key_fault` and no `answer`.
+
     An instance is one passage with all its questions. The model tokenises it, so any reader suits any model.
     """
 
     suffixes: tuple[str, ...] = ()
 
-    def read_file(self, path: str) -> Iterator[Passage]:
+    def __init__(self, *args: Any, keep_bad_keys: bool = False, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.keep_bad_keys = keep_bad_keys
+
+    def scan(self, path: str) -> Iterator[Entry]:
         raise NotImplementedError
 
+    def read_file(self, path: str) -> Iterator[Passage]:
+        return sound_passages(self.scan(path), self.keep_bad_keys, read_on=not is_pipe(path))
+
+    def entries(self, path: str) -> Iterator[Entry]:
+        """All that one file holds. It raises no `InputError`."""
+        empty = True
+        for entry in with_last_error(self._own_entries(path)):
+            empty &= isinstance(entry, Note)
+            yield entry
+        if empty:
+            yield InputError("the file is empty, or holds no passage", f"{path}:1")
+
+    def _own_entries(self, path: str) -> Iterator[Entry]:
+        if type(self).read_file is PassageReader.read_file:
+            yield from self.scan(path)
+        else:
+            yield Note(f"read by {type(self).__name__}")
+            yield from self.read_file(path)
+
+    def files(self, data_path: str) -> list[str]:
+        return find_files(data_path, self.suffixes)
+
     def read_passages(self, data_path: str | os.PathLike) -> Iterator[Passage]:
-        for path in find_files(str(data_path), self.suffixes):
-            empty = True
-            for passage in self.read_file(path):
-                empty = False
-                yield passage
-            if empty:
-                raise InputError("the file is empty, or holds no passage", f"{path}:1")
+        name = str(data_path)
+        entries = (entry for path in self.files(name) for entry in self.entries(path))
+        # Whoever writes to a pipe may be waiting to hear of the fault.
+        yield from self._passages(entries, name, read_on=not is_pipe(name))
+
+    def _passages(self, entries: Iterable[Entry], name: str, read_on: bool = True) -> Iterator[Passage]:
+        return sound_passages(reported(entries, name), self.keep_bad_keys, read_on)
 
     def _read(self, file_path: str | os.PathLike | PassageSample) -> Iterator[Instance]:
         if isinstance(file_path, PassageSample):

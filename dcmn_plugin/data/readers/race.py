@@ -5,6 +5,7 @@ from typing import Any
 
 from allennlp.data import DatasetReader
 
+from dcmn_plugin.data.entries import Entry, Note, keyed
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.files import parse_json, read_json_text
 from dcmn_plugin.data.passage import Passage, Question
@@ -18,20 +19,25 @@ class RaceReader(PassageReader):
 
     suffixes = (".txt", ".json")
 
-    def read_file(self, path: str) -> Iterator[Passage]:
+    def scan(self, path: str) -> Iterator[Entry]:
         text = read_json_text(path)
         if not text.strip():
             return
         parsed, source = parse_json(text, path), f"{path}:1"
         with located(source):
             record = Record(parsed)
-            article = record.require("article")
-            subset = re.match("(middle|high)", str(record.get("id") or Path(path).parent.name).lower())
-            passage = Passage(article, _questions(record), record.get("id"), subset and subset[0], source)
+            article, questions = record.require("article"), _questions(record, source)
+            passage = Passage(article, questions, record.get("id"), _subset(record, path), source)
+        yield Note('RACE; the key is "answers", a letter')
         yield passage
 
 
-def _questions(record: Record) -> tuple[Question, ...]:
+def _subset(record: Record, path: str) -> str | None:
+    subset = re.match("(middle|high)", str(record.get("id") or Path(path).parent.name).lower())
+    return subset[0] if subset else None
+
+
+def _questions(record: Record, source: str) -> tuple[Question, ...]:
     texts, options = record.require_list("questions"), record.require_list("options")
     answers = [None] * len(texts) if record.get("answers") is None else record.require_list("answers")
     if not len(texts) == len(options) == len(answers):
@@ -39,12 +45,13 @@ def _questions(record: Record) -> tuple[Question, ...]:
     questions = []
     for number, (text, choices, letter) in enumerate(zip(texts, options, answers, strict=True), 1):
         with located(f"question {number}"):
-            questions.append(_question(text, as_list(choices, "its options"), letter))
+            question = Question(text, tuple(as_list(choices, "its options")), source=source)
+        questions.append(keyed(question, _key(letter, len(choices))))
     return tuple(questions)
 
 
-def _question(text: str, options: list[str], letter: Any) -> Question:
-    answer = letter_index(letter, len(options))
+def _key(letter: Any, options: int) -> int | InputError | None:
+    answer = letter_index(letter, options)
     if answer is None and letter is not None:
-        raise InputError(f"answer {letter!r:.40} is not the letter of one of its {len(options)} options")
-    return Question(text, tuple(options), answer)
+        return InputError(f"answer {letter!r:.40} is not the letter of one of its {options} options")
+    return answer

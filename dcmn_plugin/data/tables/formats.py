@@ -4,17 +4,17 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import PurePath
 from typing import Any
-from zipfile import BadZipFile
 
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import read_bytes, read_text
-from dcmn_plugin.data.tables.cells import FormattedCell
+from dcmn_plugin.data.files import read_bytes, read_start, read_text, suffix_of, with_kept_start
+from dcmn_plugin.data.tables.workbook import workbook_rows
+from dcmn_plugin.data.unread_formats import refuse_unread_format
+from dcmn_plugin.data.zips import ZIP_START
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 SEPARATORS = (",", "\t", ";", "|")
-_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+PARQUET_START = b"PAR1\x15"
 
 NumberedRows = Iterable[tuple[int, list[Any]]]
 
@@ -23,12 +23,11 @@ csv.field_size_limit(2**31 - 1)  # the default would refuse a passage of 20,000 
 
 def read_sheets(path: str) -> dict[str, list[Callable[[], NumberedRows]]]:
     """For each sheet, the ways to read it: one, or one for each separator. Only workbooks name sheets."""
-    suffix = PurePath(path).suffix.lower()
-    if suffix in _OTHER_SPREADSHEETS:
-        raise InputError(f"{suffix} files are not read; save this one as .xlsx or .csv", path)
-    if suffix in (".xlsx", ".xlsm"):
-        return {name: [partial(iter, rows)] for name, rows in _workbook(path).items()}
-    if suffix == ".parquet":
+    path = with_kept_start(path)
+    refuse_unread_format(path, start := read_start(path, 200))
+    if suffix_of(path) in (".xlsx", ".xlsm") or start.startswith(ZIP_START):
+        return {name: [partial(iter, rows)] for name, rows in workbook_rows(read_bytes(path), path).items()}
+    if suffix_of(path) == ".parquet" or start.startswith(PARQUET_START):
         return {"": [partial(_parquet, path)]}
     text = read_text(path)
     return {"": [partial(_separated, text, separator, path) for separator in SEPARATORS]}
@@ -58,36 +57,3 @@ def _parquet(path: str) -> Iterator[tuple[int, list[Any]]]:
         raise InputError(f"not a whole Parquet file: {error}", path) from None
     yield 1, table.column_names
     yield from enumerate(map(list, zip(*(column.to_pylist() for column in table.columns), strict=True)), 2)
-
-
-def _workbook(path: str) -> dict[str, NumberedRows]:
-    import openpyxl  # as pyarrow
-
-    content = read_bytes(path)
-    try:
-        results, formulas = (
-            openpyxl.load_workbook(io.BytesIO(content), data_only=each) for each in (True, False)
-        )
-    except (BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise InputError(f"not a whole .xlsx workbook: {error}", path) from None
-    return {sheet.title: _sheet_rows(sheet, formulas[sheet.title]) for sheet in results.worksheets}
-
-
-def _sheet_rows(sheet: Any, formulas: Any) -> NumberedRows:
-    rows = [
-        [
-            FormattedCell(cell.coordinate, cell.value, cell.number_format, _lacks_result(cell, formulas))
-            for cell in row
-        ]
-        for row in sheet.iter_rows()
-    ]
-    # A passage merged down the rows of its questions belongs to each of them.
-    for merged in sheet.merged_cells.ranges:
-        for row in rows[merged.min_row : merged.max_row]:
-            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    return list(enumerate(rows, 1))
-
-
-def _lacks_result(cell: Any, formulas: Any) -> bool:
-    """A formula that gives empty text has the type `str`; one that was never calculated has none."""
-    return cell.value is None and cell.data_type == "n" and formulas[cell.coordinate].data_type == "f"

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,10 @@ from dcmn_plugin.data.tables.formats import NumberedRows, read_sheets
 logger = logging.getLogger(__name__)
 
 ROWS_ABOVE_HEADER = 50
+_PAST_THE_HEADER = (
+    "the row has text past the header's last column; name that column, or put quotation marks around a cell "
+    "that holds the separator"
+)
 
 
 def column_key(name: str) -> str:
@@ -28,6 +32,23 @@ class TableRow:
     columns: list[str]
     cells: list[Any]
     source: str
+    # Why none of the row's cells can be trusted.
+    fault: str = ""
+
+    @property
+    def filled(self) -> int:
+        return sum(not is_blank(cell) for cell in self.cells)
+
+    def at(self, place: int) -> Any:
+        if self.fault:
+            raise InputError(self.fault)
+        if place >= len(self.cells):
+            raise InputError(f"the row has {len(self.cells)} cells and the header has {len(self.columns)}")
+        return self.cells[place]
+
+    def shown(self, place: int) -> str:
+        """For telling what kind of table this is. It never raises."""
+        return _name(self.cells[place]) if place < len(self.cells) else ""
 
     def value(self, name: str) -> Any:
         """The cell as stored, or None if the table has no such column."""
@@ -36,9 +57,7 @@ class TableRow:
             return None
         if self.columns.count(key) > 1:
             raise InputError(f'the header has several columns named "{name}"')
-        if self.columns.index(key) >= len(self.cells):
-            raise InputError(f"the row has {len(self.cells)} cells and the header has {len(self.columns)}")
-        return self.cells[self.columns.index(key)]
+        return self.at(self.columns.index(key))
 
     def text(self, name: str) -> str:
         return cell_text(self.value(name))
@@ -46,32 +65,102 @@ class TableRow:
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` holds the `column_key` of each name in `header`. `source` is where the header stands."""
+    """`names` has each column's heading, `header` those that are not empty, and `columns` their `column_key`.
+
+    `source` is where the header stands.
+    """
 
     header: list[str]
     columns: list[str]
     rows: Iterator[TableRow]
     source: str
+    names: list[str] = field(default_factory=list)
 
     def has(self, name: str) -> bool:
         return column_key(name) in self.columns
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`readings` are the ways to read it: one, or one for each separator."""
+
+    readings: list[Callable[[], NumberedRows]]
+    path: str
+    # Such as " (sheet Two)".
+    place: str
+    is_workbook: bool
+    is_chosen: bool
+
+    def table(self, likeness: Callable[[list[str]], tuple[bool, int]]) -> Table | None:
+        """Under the first row that is a whole header, or else the most like one. `likeness` gives both.
+
+        The header settles the separator too: under the right one, a row splits into the wanted names.
+        """
+        best, best_rank, errors = None, (-1, -1), []
+        for read in self.readings:
+            try:
+                for line, cells in islice(_filled(read()), ROWS_ABOVE_HEADER + 1):
+                    header = list(map(_name, cells))
+                    is_whole, found = likeness(header)
+                    if is_whole:
+                        return self._under(header, read, line)
+                    if (rank := (found, sum(map(bool, header)) > 1)) > best_rank:
+                        best, best_rank = self._under(header, read, line), rank
+            except InputError as error:
+                errors.append(error)
+        if best is None and errors:
+            raise errors[0]
+        return best
+
+    def tables_under(self, header: list[str]) -> Iterator[Table]:
+        """For a sheet that has no header: all its rows, for each way to read it."""
+        return (self._under(header, read, 0) for read in self.readings)
+
+    def _under(self, header: list[str], read: Callable[[], NumberedRows], header_line: int) -> Table:
+        columns = list(map(column_key, header))
+        width = max((index + 1 for index, name in enumerate(header) if name), default=0)
+
+        def rows() -> Iterator[TableRow]:
+            for line, cells in _filled(read()):
+                # Tables that were joined end to end repeat their header.
+                if line <= header_line or list(map(_name, cells)) == header:
+                    continue
+                padding = [None] * (width - len(cells)) if self.is_workbook else []
+                fault = "" if all(map(is_blank, cells[width:])) else _PAST_THE_HEADER
+                yield TableRow(columns, cells + padding, f"{self.path}:{line}{self.place}", fault)
+
+        source = f"{self.path}:{max(header_line, 1)}{self.place}"
+        return Table([name for name in header if name], columns, rows(), source, header)
+
+
+def sheets_of(path: str, chosen: str | None = None) -> list[Sheet]:
+    sheets = read_sheets(path)
+    if "" in sheets:
+        return [Sheet(sheets[""], path, "", is_workbook=False, is_chosen=True)]
+    if chosen is not None and chosen not in sheets:
+        raise InputError(f"there is no sheet {chosen!r}; the sheets are {', '.join(sheets)}", path)
+    is_named = {name: len(sheets) > 1 and name != chosen for name in sheets}
+    return [
+        Sheet(readings, path, f" (sheet {name})" * is_named[name], True, chosen in (None, name))
+        for name, readings in sheets.items()
+    ]
 
 
 def read_tables(
     path: str, required: Sequence[str], advice: str = "", sheet: str | None = None
 ) -> Iterator[Table]:
     """A table for each sheet that has a row with the `required` column names, or just for `sheet`."""
-    sheets = read_sheets(path)
-    if sheet is not None and "" not in sheets:
-        if sheet not in sheets:
-            raise InputError(f"there is no sheet {sheet!r}; the sheets are {', '.join(sheets)}", path)
-        sheets = {sheet: sheets[sheet]}
     wanted = set(map(column_key, required))
-    tables = []
-    for name, readings in sheets.items():
-        suffix = f" (sheet {name})" if len(sheets) > 1 else ""
-        if table := _most_like(wanted, readings, f"{_literal(path)}:{{}}{_literal(suffix)}".format):
-            tables.append((table, [each for each in required if not table.has(each)]))
+
+    def likeness(header: list[str]) -> tuple[bool, int]:
+        found = wanted.intersection(map(column_key, header))
+        return found == wanted, len(found)
+
+    tables = [
+        (table, [name for name in required if not table.has(name)])
+        for each in sheets_of(path, sheet)
+        if each.is_chosen and (table := each.table(likeness))
+    ]
     for table, missing in sorted(tables, key=lambda found: len(found[1])):
         if missing:
             cause = f"no column named {', '.join(missing)} among: {', '.join(table.header):.300}{advice}"
@@ -82,31 +171,6 @@ def read_tables(
     yield from (table for table, missing in tables if not missing)
 
 
-def _literal(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
-
-
-def _most_like(
-    wanted: set[str], readings: list[Callable[[], NumberedRows]], source: Callable[[int], str]
-) -> Table | None:
-    """The header settles the separator too: under the right one, a row splits into the wanted names."""
-    best, best_rank, errors = None, (-1, -1), []
-    for read in readings:
-        try:
-            for line, cells in islice(_filled(read()), ROWS_ABOVE_HEADER + 1):
-                header = list(map(_name, cells))
-                found = len(wanted.intersection(map(column_key, header)))
-                if found == len(wanted):
-                    return _table(header, read, line, source)
-                if (rank := (found, sum(map(bool, header)) > 1)) > best_rank:
-                    best, best_rank = _table(header, read, line, source), rank
-        except InputError as error:
-            errors.append(error)
-    if best is None and errors:
-        raise errors[0]
-    return best
-
-
 def _name(cell: Any) -> str:
     with suppress(InputError):  # a title may hold anything
         return cell_text(cell).strip()
@@ -115,24 +179,3 @@ def _name(cell: Any) -> str:
 
 def _filled(rows: NumberedRows) -> Iterator[tuple[int, list[Any]]]:
     return ((line, cells) for line, cells in rows if not all(map(is_blank, cells)))
-
-
-def _table(
-    header: list[str], read: Callable[[], NumberedRows], header_line: int, source: Callable[[int], str]
-) -> Table:
-    columns = list(map(column_key, header))
-    width = max((index + 1 for index, name in enumerate(header) if name), default=0)
-
-    def rows() -> Iterator[TableRow]:
-        for line, cells in _filled(read()):
-            # Tables that were joined end to end repeat their header.
-            if line <= header_line or list(map(_name, cells)) == header:
-                continue
-            if not all(map(is_blank, cells[width:])):
-                cause = "the row has text past the header's last column; name that column, or put "
-                raise InputError(
-                    cause + "quotation marks around a cell that holds the separator", source(line)
-                )
-            yield TableRow(columns, cells, source(line))
-
-    return Table([name for name in header if name], columns, rows(), source(header_line))

@@ -1,0 +1,91 @@
+"""What a reader meets in a file. A bad row is a value here, so that reading can go on past it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.passage import Passage, Question
+
+MOST_FAULTS = 20
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Note:
+    """A phrase for the line that says what was found."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A question of a kind that no model here answers, such as an essay."""
+
+    kind: str
+    source: str
+
+
+Entry = Passage | InputError | Note | Skipped
+
+
+def attempted(read: Callable[..., Value], *arguments: Any) -> Value | InputError:
+    try:
+        return read(*arguments)
+    except InputError as error:
+        return error
+
+
+def with_last_error(values: Iterable[Value]) -> Iterator[Value | InputError]:
+    """The values and then, if an error ends them, that error."""
+    try:
+        yield from values
+    except InputError as error:
+        yield error
+
+
+def keyed(question: Question, key: int | InputError | None) -> Question:
+    if isinstance(key, InputError):
+        return replace(question, key_fault=key.cause)
+    return replace(question, answer=key)
+
+
+def faults_of(entry: Entry, keep_bad_keys: bool = False) -> list[InputError]:
+    if isinstance(entry, InputError):
+        return [entry]
+    if keep_bad_keys or not isinstance(entry, Passage) or not any(q.key_fault for q in entry.questions):
+        return []
+    sharing = Counter(question.source for question in entry.questions)
+    return [
+        InputError(f"question {number}: " * (sharing[each.source] > 1) + each.key_fault, each.source)
+        for number, each in enumerate(entry.questions, 1)
+        if each.key_fault
+    ]
+
+
+def sound_passages(entries: Iterable[Entry], keep_bad_keys: bool, read_on: bool = True) -> Iterator[Passage]:
+    """The passages before the first fault. Then one error names it and, with `read_on`, the later ones."""
+    remaining = with_last_error(entries)
+    for entry in remaining:
+        if faults := faults_of(entry, keep_bad_keys):
+            later = (fault for each in remaining for fault in faults_of(each, keep_bad_keys))
+            raise _joined(list(islice(chain(faults, later if read_on else ()), MOST_FAULTS + 1)))
+        if isinstance(entry, Passage):
+            yield _with_sources(entry)
+
+
+def _joined(faults: list[InputError]) -> InputError:
+    lines = [faults[0].cause, *map(str, faults[1:MOST_FAULTS])]
+    if len(faults) > MOST_FAULTS:
+        lines.append(f"and more: only the first {MOST_FAULTS} faults are listed")
+    return InputError("\n".join(lines), faults[0].source)
+
+
+def _with_sources(passage: Passage) -> Passage:
+    if not passage.source or all(question.source for question in passage.questions):
+        return passage
+    questions = tuple(replace(each, source=each.source or passage.source) for each in passage.questions)
+    return replace(passage, questions=questions)

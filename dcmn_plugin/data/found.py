@@ -1,0 +1,56 @@
+"""Says in one line what a reader found, however many files it read."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+
+from more_itertools import map_reduce
+
+from dcmn_plugin.data.entries import Entry, Note, Skipped
+from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.passage import Passage
+
+logger = logging.getLogger(__name__)
+found_logger = logging.getLogger("dcmn_plugin.found")
+
+MOST_NOTES = 12
+
+
+def reported(entries: Iterable[Entry], name: str) -> Iterator[Entry]:
+    """Passes the entries on, and after the last says what they were."""
+    notes: dict[str, None] = {}
+    skipped: list[Skipped] = []
+    questions = keyless = 0
+    failed = False
+    for entry in entries:
+        if isinstance(entry, Passage):
+            questions += len(entry.questions)
+            keyless += sum(question.answer is None for question in entry.questions)
+        elif isinstance(entry, Note):
+            notes[entry.text] = None
+        elif isinstance(entry, Skipped):
+            skipped.append(entry)
+        else:
+            failed = True
+        yield entry
+    if failed:
+        return
+    if skipped and not questions:
+        raise InputError(f"no question here has one right option; there are only: {_kinds(skipped)}", name)
+    count = counted(questions, "question") + (f" ({keyless:,} with no key)" if keyless else "")
+    found_logger.info("%s: %s; %s", name, count, listed(list(notes), MOST_NOTES, "; "))
+    if skipped:
+        logger.warning("%s: skipped %s: %s", name, counted(len(skipped), "question"), _kinds(skipped))
+
+
+def _kinds(skipped: list[Skipped]) -> str:
+    sources = map_reduce(skipped, lambda each: each.kind, lambda each: each.source)
+    return ", ".join(f"{len(places):,} {kind} ({listed(places, 3)})" for kind, places in sources.items())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[object], most: int = 10, separator: str = ", ") -> str:
+    shown = separator.join(" ".join(str(item).split()) for item in items[:most])
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown

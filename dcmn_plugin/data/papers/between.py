@@ -1,0 +1,75 @@
+"""Sorts what stands between two questions into a passage, questions with no options, and titles."""
+
+from dataclasses import dataclass, field
+from itertools import dropwhile
+
+from dcmn_plugin.data.papers.lines import Line
+
+# Text with no heading is taken for a title if it is shorter than this, or than that when it has a full stop.
+FEWEST_PASSAGE_WORDS, FEWEST_SENTENCE_WORDS = 16, 4
+
+
+@dataclass
+class Between:
+    passage: list[Line] = field(default_factory=list)
+    # Each question that has no options: those above the passage, and those below it.
+    open_above: list[Line] = field(default_factory=list)
+    open_below: list[Line] = field(default_factory=list)
+    left_out: list[Line] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        pieces = (
+            ("\n\n" if line.after_blank else "\n") + _shown(line) for line in self.passage if _shown(line)
+        )
+        return "".join(pieces).strip()
+
+
+def _shown(line: Line) -> str:
+    return line.text if line.heading is None else line.heading
+
+
+def sort_between(lines: list[Line], last_number: int | None, next_number: int | None) -> Between:
+    """A numbered line is a question if its number is a missing one. Otherwise it numbers a paragraph."""
+    between, lines = Between(), list(lines)
+    while last_number and (rest := list(dropwhile(lambda line: line.is_instruction, lines))):
+        if rest[0].number != last_number + 1 or rest[0].number == next_number:
+            break
+        between.open_above.append(rest[0])
+        lines, last_number = list(dropwhile(_goes_on, rest[1:])), last_number + 1
+    while next_number and next_number - 1 != last_number:
+        numbered = [at for at, line in enumerate(lines) if line.number is not None]
+        if not numbered or lines[numbered[-1]].number != next_number - 1:
+            break
+        between.open_below.insert(0, lines[numbered[-1]])
+        lines, next_number = lines[: numbered[-1]], next_number - 1
+
+    heading = next((at for at, line in enumerate(lines) if line.heading is not None), None)
+    kept = lines[heading:] if heading is not None and not _is_prose(_trimmed(lines[:heading])) else lines
+    if heading is not None or _is_prose(_trimmed(kept)):
+        between.passage = _trimmed(kept)
+    passage = set(between.passage)
+    between.left_out = [line for line in lines if line not in passage]
+    return between
+
+
+def _goes_on(line: Line) -> bool:
+    """Whether the line is more of a question with no options."""
+    is_space_to_write = not any(map(str.isalnum, line.text))
+    is_wrapped = not line.after_blank and (line.is_indented or line.text[0].islower()) and line.number is None
+    return line.key is not None or line.is_remark or is_space_to_write or is_wrapped
+
+
+def _trimmed(lines: list[Line]) -> list[Line]:
+    """Without the instructions at either end."""
+    kept = [at for at, line in enumerate(lines) if not line.is_instruction]
+    return lines[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _is_prose(lines: list[Line]) -> bool:
+    text = " ".join(line.text for line in lines)
+    words = max(len(text.split()), sum(map("\u2e80".__le__, text)) // 2)  # Chinese has no spaces
+    ends_a_sentence = any(
+        line.text.rstrip("\"'\u201d\u2019").endswith((".", "!", "?", "\u3002")) for line in lines
+    )
+    return words >= (FEWEST_SENTENCE_WORDS if ends_a_sentence else FEWEST_PASSAGE_WORDS)

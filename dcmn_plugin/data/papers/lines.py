@@ -1,0 +1,145 @@
+"""What one line of a paper looks like: a numbered question, an option, a key or a heading."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+_NUMBERED = re.compile(
+    r"""(?: (?:question|q|no\.)\s*(\d{1,4})(?:\s*[.):\-\u2013]|\s|$)
+          | \(?(\d{1,4})(?:\s?[.)\uff0e\u3001](?!\d\S*\s+[a-z]|\d+$)|:\s|\s[-\u2013]\s|\t) )\s*(.*)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OPTION = re.compile(r"(\*?)\s*([(\[]?)([A-Za-z])(\.\)|[.):\]\uff0e\uff09\u3001]|\s[-\u2013]\s|\s)\s*(.*)")
+_MARK = re.compile(
+    r"^\*(?!.*\*)\s*|(?<!\s)\s{0,9}(?:\*|[\u2713\u2714]|[(\[]correct(?: answer)?[)\]])$", re.IGNORECASE
+)
+_KEY = re.compile(
+    r"(?:(?:correct |right )?answer(?: key)?|correct(?: option)?|ans|key|solution)"
+    r"(?:\s*[:=.\uff1a\u2013-]\s*(.*)|\s+(?:is )?(\(?[a-z][.)]?))",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(
+    r"""(?:reading\s)?(?:passage|text|reading|story|article)
+        (?:\s(?:\d{1,3}|[ivx]{1,4}|[a-z]|one|two|three|four|five|six))?
+        (?:\s*(?:[:.]|[-\u2013\u2014]\s)\s*(.*))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_INSTRUCTION = re.compile(
+    r"""(?: (?:directions?|instructions?|name|date|class|time(?:\sallowed)?)\s*:
+          | (?:read|choose|circle|select|tick|mark|answer|use|refer|now)\b.*
+            \b(?:passages?|texts?|story|article|questions?|answers?|options?|letter)\b
+          | (?:for\s)?questions?(?:\s\d+\s?(?:[-\u2013,]|to|and)|\s*:?$)
+          | (?:part|section)\s(?:\d+|[ivx]+|[a-z])\b(?:\s*[:.\-\u2013]|$)
+          | page\s\d+(?:\sof\s\d+)?$ | [\W_]+$ )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_REMARK = re.compile(
+    r"(?:explanation|rationale|feedback|reason|hint|points?|marks?|difficulty|topic)\s*:", re.IGNORECASE
+)
+_LONGEST_INSTRUCTION = 200
+
+
+@dataclass(frozen=True)
+class Option:
+    """`index` is 0 for A. Options of one question have one `style`, such as capitals in brackets."""
+
+    index: int
+    style: str
+    text: str
+    is_marked: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    place: int
+    text: str
+    after_blank: bool = False
+    is_indented: bool = False
+
+    @cached_property
+    def number(self) -> int | None:
+        match = _NUMBERED.fullmatch(self.text)
+        return int(match[1] or match[2]) if match and not self.is_instruction_with_numbers else None
+
+    @property
+    def is_instruction_with_numbers(self) -> bool:
+        return re.match(r"questions?\s\d+\s?(?:[-\u2013,]|to|and)\s?\d", self.text, re.IGNORECASE) is not None
+
+    @property
+    def without_number(self) -> str:
+        match = _NUMBERED.fullmatch(self.text)
+        return match[3] if match else self.text
+
+    @cached_property
+    def option(self) -> Option | None:
+        if not (match := _OPTION.fullmatch(self.text)):
+            return None
+        star, _, letter, closer, text = match.groups()
+        style = ("A" if letter.isupper() else "a") + {":": ":", " ": " ", "\t": " "}.get(closer, ".")
+        bare = _MARK.sub("", text) if len(text) > 1 and text.count("*") < 2 else text
+        return Option(ord(letter.upper()) - ord("A"), style, bare, bool(star) or bare != text)
+
+    @property
+    def is_lettered(self) -> bool:
+        """`A boat` and `A: Hello` are ordinary text, unless other options stand around them."""
+        return self.option is not None and self.option.style[1] == "."
+
+    @cached_property
+    def key(self) -> str | None:
+        """What follows `Answer:`, which may be nothing."""
+        match = _KEY.fullmatch(self.text)
+        return (match[1] or match[2] or "").strip("_ ") if match else None
+
+    @property
+    def heading(self) -> str | None:
+        """What follows `Passage 1:`, which may be nothing."""
+        match = _HEADING.fullmatch(self.text)
+        return match[1] or "" if match else None
+
+    @property
+    def is_instruction(self) -> bool:
+        return len(self.text) < _LONGEST_INSTRUCTION and _INSTRUCTION.match(self.text) is not None
+
+    @property
+    def is_remark(self) -> bool:
+        return _REMARK.match(self.text) is not None
+
+
+def paper_lines(paragraphs: Sequence[str]) -> list[Line]:
+    """The lines that are not blank. Options that share a line are given one each."""
+    lines, after_blank = [], False
+    for place, paragraph in enumerate(paragraphs, 1):
+        for text in paragraph.replace("\xa0", " ").split("\n"):
+            if text.strip():
+                lines.append(Line(place, text.strip(), after_blank, text[0].isspace()))
+            after_blank = not text.strip()
+    return [
+        piece
+        for line, below in zip(lines, [*lines[1:], None], strict=False)
+        for piece in _pieces(line, below)
+    ]
+
+
+def _pieces(line: Line, below: Line | None) -> Iterator[Line]:
+    starts = _option_starts(line, below)
+    for start, end in zip([0, *starts], [*starts, None], strict=True):
+        yield replace(line, text=line.text[start:end].strip(), after_blank=line.after_blank and not start)
+
+
+def _option_starts(line: Line, below: Line | None) -> list[int]:
+    """Where further options begin in `A. tea  B. milk`, or in `4. Which? (a) tea (b) milk`."""
+    option = line.option if line.is_lettered else None
+    if option is None and line.number is None:
+        return []
+    index = option.index + 1 if option else 0
+    found: list[re.Match[str]] = []
+    for match in re.finditer(r"(?<=\s)\*?\(?([A-Za-z])([.)])(?=\s*\S)", line.text):
+        same_case = option is None or match[1].isupper() == option.style[0].isupper()
+        if same_case and ord(match[1].upper()) - ord("A") == index + len(found) and match.start() > 2:
+            found.append(match)
+    # A name such as John B. Smith is no option, least of all when the real option B comes next.
+    is_clear = all(match[2] == ")" or line.text[: match.start()].endswith(("  ", "\t")) for match in found)
+    is_below = below is not None and below.option is not None and below.option.index == index
+    enough = len(found) >= (2 if option is None else 1) + (not is_clear)
+    return [match.start() for match in found] if enough and not is_below else []

@@ -1,0 +1,1 @@
+"""QTI, the format in which Canvas and other platforms export quizzes."""

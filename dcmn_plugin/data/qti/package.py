@@ -1,0 +1,87 @@
+"""A QTI package's files, zipped or not. A link is followed only to another file of the package."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from lxml import etree
+
+from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.files import find_files, read_bytes
+from dcmn_plugin.data.markup import html_text, parse_xml, tag_of
+from dcmn_plugin.data.zips import ZIP_START, opened_zip
+
+MANIFEST = "imsmanifest.xml"
+_DOCUMENTS = (".xml", ".qti")
+_TEXTS = (".html", ".htm", ".xhtml", ".txt")
+
+
+@dataclass(frozen=True)
+class Package:
+    """`prefix` stands before a file's name in messages."""
+
+    files: dict[str, bytes]
+    prefix: str
+
+    @classmethod
+    def open(cls, path: str) -> "Package":
+        """`path` is a zip, the manifest of an unpacked package, or a lone file."""
+        content = read_bytes(path)
+        if content.startswith(ZIP_START):
+            with opened_zip(content, path, "zip file") as archive:
+                names = sorted(
+                    name for name in archive.namelist() if name.lower().endswith(_DOCUMENTS + _TEXTS)
+                )
+                shown = (name for name in names if not posixpath.basename(name).startswith("."))
+                return cls({name: archive.read(name) for name in shown}, f"{path}/")
+        folder, name = os.path.split(path)
+        if name.lower() != MANIFEST:
+            return cls({path: content} if content.strip() else {}, "")
+        paths = find_files(folder or ".", _DOCUMENTS + _TEXTS)
+        names = [os.path.relpath(each, folder or ".").replace(os.sep, "/") for each in paths]
+        return cls(dict(zip(names, map(read_bytes, paths), strict=True)), os.path.join(folder, ""))
+
+    def documents(self) -> Iterator[tuple[str, etree._Element]]:
+        """Each XML file's name and root: in a test's order, or else the manifest's, or else by name."""
+        names = (name for name in self.files if name.lower().endswith(_DOCUMENTS) or len(self.files) == 1)
+        roots = {name: parse_xml(self.files[name], self.prefix + name) for name in names}
+        listed = [
+            _resolved(name, link.get("href", ""))
+            for root_tag, link_tag in (
+                ("assessmentTest", "{*}assessmentItemRef"),
+                ("manifest", "{*}resource"),
+            )
+            for name, root in roots.items()
+            if tag_of(root) == root_tag
+            for link in root.iter(link_tag)
+        ]
+        return ((name, roots[name]) for name in dict.fromkeys([*listed, *roots]) if name in roots)
+
+    def linked_text(self, name: str, link: str) -> str:
+        if (target := _resolved(name, link)) not in self.files:
+            raise InputError(
+                f"it shows {link!r:.80}, which is not in the package; give the whole zip or folder"
+            )
+        try:
+            return html_text(self.files[target].decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError(f"it shows {link!r:.80}, which is not UTF-8") from None
+
+    def description(self, name: str) -> str:
+        """Canvas keeps a quiz's description in a file beside it."""
+        if (beside := _resolved(name, "assessment_meta.xml")) not in self.files:
+            return ""
+        return html_text(parse_xml(self.files[beside], self.prefix + beside).findtext("{*}description", ""))
+
+
+def _resolved(name: str, link: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), unquote(link)))
+
+
+def whole_packages(paths: list[str]) -> list[str]:
+    """A manifest stands for all the files in its folder, which are then left out."""
+    manifests = [path for path in paths if os.path.basename(path).lower() == MANIFEST]
+    folders = tuple(os.path.join(os.path.dirname(path), "") for path in manifests)
+    return [path for path in paths if path in manifests or not path.startswith(folders)]

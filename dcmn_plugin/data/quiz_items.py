@@ -1,0 +1,61 @@
+"""Quizzes and papers are runs of texts and questions. A text is the passage of the questions after it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dcmn_plugin.data.entries import Entry, Note, Skipped, attempted
+from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.passage import Passage, Question
+
+
+@dataclass(frozen=True)
+class Text:
+    """With an empty `text`, the passage ends and no other begins."""
+
+    text: str
+    source: str
+
+
+Item = Text | Question | InputError | Note | Skipped
+
+
+def grouped(items: Iterable[Item]) -> Iterator[Entry]:
+    """Texts with no question between them are one passage."""
+    passage, was_asked = Text("", ""), False
+    questions: list[Question] = []
+    for item in items:
+        if questions and isinstance(item, Text | InputError):
+            yield attempted(_passage, passage, questions)
+            questions = []
+        if isinstance(item, Text) and was_asked:
+            passage, was_asked = item, False
+        elif isinstance(item, Text):
+            passage = Text(
+                f"{passage.text}\n{item.text}".strip(), passage.source if passage.text else item.source
+            )
+        elif isinstance(item, Question) and passage.text:
+            questions.append(item)
+        elif isinstance(item, Question):
+            yield Note("no passage, and so no evidence, for questions with no text before them")
+            yield Passage("", (item,), source=item.source)
+        else:
+            yield item
+        was_asked |= isinstance(item, Question | Skipped | InputError)
+    if questions:
+        yield attempted(_passage, passage, questions)
+
+
+def _passage(passage: Text, questions: list[Question]) -> Passage:
+    with located(passage.source):
+        return Passage(passage.text, tuple(questions), source=passage.source)
+
+
+def scored(question: Question, scores: Sequence[float]) -> Question:
+    """The key is the one option that scores most. Where none scores, as in a survey, there is no key."""
+    best = [index for index, score in enumerate(scores) if 0 < score == max(scores)]
+    if len(best) > 1:
+        numbers = " and ".join(str(index + 1) for index in best)
+        return replace(
+            question, key_fault=f"options {numbers} are equally right, and there can be only one key"
+        )
+    return replace(question, answer=best[0] if best else None)

@@ -1,0 +1,123 @@
+"""Moodle XML and QTI."""
+
+import shutil
+import zipfile
+
+import pytest
+
+from dcmn_plugin.data import InputError
+from dcmn_plugin.data.markup import html_text
+from tests.data.reading import (
+    CLEAN,
+    FERRY,
+    questions,
+    read,
+    saved,
+)
+from tests.helpers import FIXTURES
+
+MOODLE, CANVAS, ITEMS = FIXTURES / "moodle_xml/quiz.xml", FIXTURES / "qti/canvas.xml", FIXTURES / "qti/items"
+
+
+def edited(sample, folder, old, new):
+    assert old in sample.read_text()
+    return saved(folder / sample.name, sample.read_text().replace(old, new, 1))
+
+
+def zipped(folder, files):
+    with zipfile.ZipFile(folder / "quiz.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return folder / "quiz.zip"
+
+
+def item(body, rules=""):
+    return f"<assessmentItem><itemBody>{body}</itemBody>{rules}</assessmentItem>"
+
+
+@pytest.mark.parametrize(("sample", "kind"), [(MOODLE, "essay"), (CANVAS, "essay_question")])
+def test_a_text_is_the_passage_and_other_kinds_are_named(caplog, sample, kind):
+    assert read(sample) == CLEAN
+    assert f"skipped 1 question: 1 {kind} ({sample}:" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("sample", "old", "new"), [(MOODLE, "<single>true", "<single>false"), (CANVAS, '"Single"', '"Multiple"')]
+)
+def test_a_question_with_several_answers_is_skipped(tmp_path, caplog, sample, old, new):
+    assert read(edited(sample, tmp_path, old, new)) == CLEAN[1:]
+    assert "skipped 2 questions" in caplog.text
+
+
+def test_moodles_other_category_has_no_passage_and_partial_credit_is_no_key(tmp_path):
+    added = """<question type="category"/><question type="truefalse">
+        <questiontext format="plain_text"><text>Is &lt;b&gt; a tag?</text></questiontext>
+        <answer fraction="100"><text>true</text></answer>
+        <answer fraction="50"><text>false</text></answer></question>"""
+    found = read(edited(MOODLE, tmp_path, "</quiz>", f"{added}</quiz>"))
+    assert found == [*CLEAN, ("", "Is <b> a tag?", ("True", "False"), 0)]
+
+
+def test_a_quiz_with_only_other_kinds_names_them(tmp_path):
+    with pytest.raises(InputError, match=r"there are only: 2 matching \("):
+        read(saved(tmp_path / "quiz.xml", "<quiz>" + '<question type="matching"/>' * 2 + "</quiz>"))
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>One\n <b>w</b>ord&nbsp;&amp; more.</p><p>Two<br>lines</p>", "One word & more.\nTwo\nlines"),
+        ("x < 10<sup>2</sup><script>run()</script><!-- note -->", "x < 10^2"),
+        (
+            '<table><tr><td>a</td><td>b</td></tr></table><img src="a.png" alt="A map">',
+            "a b\n[picture: A map]",
+        ),
+        ("", ""),
+    ],
+)
+def test_html_becomes_what_a_person_sees(html, text):
+    assert html_text(html) == text
+
+
+def test_a_canvas_zip_with_the_passage_in_its_description(tmp_path):
+    quiz = CANVAS.read_text()
+    quiz = quiz[: quiz.index("<item ")] + quiz[quiz.index('<item ident="question1"') :]
+    description = f"<quiz><description>&lt;p&gt;{FERRY}&lt;/p&gt;</description></quiz>"
+    files = {"imsmanifest.xml": "<manifest/>", "q/q.xml": quiz, "q/assessment_meta.xml": description}
+    path = zipped(tmp_path, files | {"non_cc_assessments/q.xml.qti": quiz, "__MACOSX/q/._q.xml": "\0"})
+    assert read(path) == CLEAN
+    assert questions(path)[0].source == f"{path}/q/q.xml:5"
+
+
+def test_qti_2_in_the_manifests_order_zipped_or_not(tmp_path):
+    assert read(ITEMS) == read(ITEMS / "imsmanifest.xml") == CLEAN
+    assert read(shutil.make_archive(tmp_path / "items", "zip", ITEMS)) == CLEAN
+    assert read(ITEMS / "dogs.xml") == CLEAN[1:2]
+
+
+def test_qti_2_keyed_by_a_rule_with_a_blank_and_feedback(tmp_path, caplog):
+    choices = '<inlineChoice identifier="x">Yes</inlineChoice><inlineChoice identifier="y">No</inlineChoice>'
+    body = f"<p>Say <inlineChoiceInteraction>{choices}</inlineChoiceInteraction>."
+    body += "<feedbackInline>No!</feedbackInline></p>"
+    rule = "<responseIf><match><baseValue>{}</baseValue></match>"
+    rule += '<setOutcomeValue identifier="{}"><baseValue>1</baseValue></setOutcomeValue></responseIf>'
+    files = {
+        "1.xml": item(body, rule.format("x", "FEEDBACK") + rule.format("y", "SCORE")),
+        "2.xml": item("<orderInteraction/>"),
+    }
+    assert read(zipped(tmp_path, files)) == [("", "Say ____.", ("Yes", "No"), 1)]
+    assert "1 orderInteraction" in caplog.text
+
+
+def test_nothing_outside_the_package_is_read(tmp_path):
+    secret = saved(tmp_path / "secret.html", "Secret.")
+    shutil.copytree(ITEMS, tmp_path / "items")
+    for link in ("../secret.html", str(secret), secret.as_uri()):
+        edited(ITEMS / "ash.xml", tmp_path / "items", "garden.html", link)
+        with pytest.raises(InputError, match=r"ash\.xml:2: it shows .* not in the package"):
+            read(tmp_path / "items")
+    for sample, root in ((MOODLE, "<quiz>"), (CANVAS, "<questestinterop ")):
+        with pytest.raises(InputError, match="the DOCTYPE declares entities"):
+            read(
+                edited(sample, tmp_path, root, f'<!DOCTYPE a [<!ENTITY e SYSTEM "{secret.as_uri()}">]>{root}')
+            )
