@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from more_itertools import map_reduce
 
-from dcmn_plugin.data.entries import Entry, Note, Skipped
+from dcmn_plugin.data.entries import Entry, Note, Skipped, faults_of
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage
 
@@ -15,8 +15,8 @@ found_logger = logging.getLogger("dcmn_plugin.found")
 MOST_NOTES = 12
 
 
-def reported(entries: Iterable[Entry], name: str) -> Iterator[Entry]:
-    """Passes the entries on, and after the last says what they were."""
+def reported(entries: Iterable[Entry], name: str, keep_bad_keys: bool) -> Iterator[Entry]:
+    """Passes the entries on, and after the last says what they were, unless one was at fault."""
     notes: dict[str, None] = {}
     skipped: list[Skipped] = []
     questions = keyless = 0
@@ -29,8 +29,7 @@ def reported(entries: Iterable[Entry], name: str) -> Iterator[Entry]:
             notes[entry.text] = None
         elif isinstance(entry, Skipped):
             skipped.append(entry)
-        else:
-            failed = True
+        failed |= bool(faults_of(entry, keep_bad_keys))
         yield entry
     if failed:
         return

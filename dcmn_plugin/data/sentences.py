@@ -30,8 +30,8 @@ _TRIMMED = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 
 _STOP_BEFORE_LOWER_CASE = re.compile(
     rf"""
-      (?<![.!?])\.[{_CLOSERS}]*+(?=\s++[a-z])
-    | (?<![.!?])[!?]++(?=\s++[a-z])                             # not "why?" she asked
+      (?<![.!?\s])\.[{_CLOSERS}]*+(?=\s++[a-z])
+    | (?<![.!?\s])[!?]++(?=\s++[a-z])                           # not "why?" she asked
     """,
     re.VERBOSE,
 )

@@ -85,8 +85,8 @@ def test_a_folder_gets_one_line(found, name):
         ("some_keys_missing.csv", '4 questions (1 with no key); a table; the key is "answer", a letter'),
         (
             "shape_arc.jsonl",
-            """4 questions; JSON; the key is "answerKey", an option's label; '''
-            '''no passage, and so no evidence""",
+            """4 questions; JSON; the key is "answerKey", an option's label; """
+            """no passage, and so no evidence""",
         ),
     ],
 )

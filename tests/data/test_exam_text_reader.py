@@ -52,16 +52,19 @@ TYPED = {
     "no space": edited(r"^([A-D]\)|\d\.) ", r"\1"),
     "options in one line": edited(r"\n([B-D])\)", r" \1.", edited(r"^A\)", "A.")),
     "options in two lines": edited(r"\n([BD]\))", r"\t\1"),
+    "options in two columns": edited(r"^(A\).*)\n(B.*)\n(C.*)\n(D.*)", r"\1\t\3\n\2    \4"),
     "options beside the question": edited(r"\n([A-D]\))", r" \1"),
     "wrapped": edited(" (away|the path|need a ticket|ferry leave)(?=[?\n])", r"\n\1"),
     "keys with text": edited("Answer: B", "Correct answer: b) at seven", edited("Answer: C", "ANS - Dogs")),
     "explanations": edited(
         "^(Answer: .)", r"\1\nExplanation: The second sentence says so,\nand so does the third."
     ),
+    "unlabelled explanations": edited("^(Answer: [BA])", r"\1\nThe second sentence says so."),
     "star before": edited(rf"^(.\) (?:{RIGHT}))$", r"*\1", NO_KEYS),
     "star after": edited(f"({RIGHT})$", r"\1 *", NO_KEYS),
     "key list": NO_KEYS + "\nAnswer key\n1. B\n2. C (the last sentence)\n3) a\n4. Her neighbour\n",
     "key line": NO_KEYS + "\nAnswers: 1-B, 2-C, 3-A, 4-D",
+    "key table": NO_KEYS + "\nAnswers\n1\t2\t3\t4\nB\tC\tA\tD",
     "key ranges": NO_KEYS + "\n1-2 BC  3-4 AD",
     "keys after each passage": edited("^Passage 2", "Key: 1 B 2 C\n\nPassage 2", NO_KEYS) + "Key: 3 A 4 D",
     "numbers start again": edited("^4", "2", edited("^3", "1", NO_KEYS))
@@ -94,6 +97,7 @@ def test_aiken(tmp_path, between):
         "1. Dig the bed.\n2. Plant the beans.\n3. Spread the ash.",
         "A: Did you plant beans?\nB: Yes.\nA: Where?\nB: By the wall.",
         "The Garden\nA. Noor planted beans.\nB. Snails ate them.",
+        "Mark read the letter.\nDate: 4 May",
         "A bean grew.\nI ate it.\n\n1945 was dry.\n3.5 metres was its height.",
     ],
 )
@@ -112,6 +116,11 @@ def test_a_question_may_have_them_too(tmp_path, steps):
         (FERRY, " ".join(["Who needs a ticket?", *steps.split()]), *CLEAN[1][2:]),
         *CLEAN[2:],
     ]
+
+
+def test_a_few_words_between_questions_do_not_replace_the_passage(tmp_path):
+    found = read_paper(tmp_path, edited(r"^2\.", "Tom has a dog.\n\n2."))
+    assert [passage for passage, *_ in found] == [FERRY, f"{FERRY}\n\nTom has a dog.", GARDEN, GARDEN]
 
 
 def test_names_and_stars_in_options_stay(tmp_path):
@@ -137,10 +146,12 @@ def test_a_question_with_no_options_is_counted_and_is_no_passage(tmp_path, caplo
         (edited(r"^A\) Bicycles\n", "", NO_KEYS), ":13: this option has no question"),
         (edited(r"^A\) At four", "*A) At four"), ":6: its keys disagree: B under its question, A starred"),
         (NO_KEYS + "\n1. B 7. C", ":33: a key is listed for question 7, but there is none"),
+        (NO_KEYS + "\nAnswers\nB, C, A, D", ":34: write each key after its question's number"),
+        (edited(r"^C\) Dogs", ""), r":17: expected option C"),
         (NO_KEYS + "\n1-4 BCA", ":33: 3 keys are listed for the questions 1 to 4"),
         (edited("^3", "1", NO_KEYS) + "\n1. B", ":6: the number 1 is given to 2 questions, and to 1 key"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_fault_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=f"paper.txt{message}"):

@@ -58,6 +58,11 @@ def test_moodles_other_category_has_no_passage_and_partial_credit_is_no_key(tmp_
     assert found == [*CLEAN, ("", "Is <b> a tag?", ("True", "False"), 0)]
 
 
+def test_moodles_attachments_may_be_large(tmp_path):
+    attachment = f'<file name="talk.mp3" encoding="base64">{"A" * 11_000_000}</file><single>'
+    assert read(edited(MOODLE, tmp_path, "<single>", attachment)) == CLEAN
+
+
 def test_a_quiz_with_only_other_kinds_names_them(tmp_path):
     with pytest.raises(InputError, match=r"there are only: 2 matching \("):
         read(saved(tmp_path / "quiz.xml", "<quiz>" + '<question type="matching"/>' * 2 + "</quiz>"))

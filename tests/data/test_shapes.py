@@ -150,6 +150,8 @@ def test_the_released_names_win_and_other_fields_change_nothing(tmp_path, caplog
     assert read([line | extra for line in LINES]) == CLEAN
     assert keys([line | {"answer": None, "label": "unit four"} for line in LINES]) == [None] * 4
     assert '"label" names none of the options' in caplog.text
+    with pytest.raises(InputError, match="<rows>:1: answer 'n/a' is not"):
+        read([PUBLISHED["CosmosQA"] | {"label": "n/a"}, PUBLISHED["CosmosQA"]])
 
 
 def test_the_hubs_race_keeps_its_subsets_and_ids():
@@ -166,6 +168,8 @@ def test_a_missing_passage_is_a_mistake_among_passages_unless_the_line_says_so(t
     assert list(map(parse_passage, lines)) == list(AutoReader().read_passages(lines)) == passages
     with pytest.raises(InputError, match='<rows>:2: "passage" is missing'):
         read([LINES[0], PUBLISHED["MMLU"]])
+    with pytest.raises(InputError, match='<rows>:1: "passage" is missing'):
+        read([PUBLISHED["MMLU"], LINES[0]])
     with pytest.raises(InputError, match="<rows>:1: the passage is empty"):
         read([LINES[0] | {"passage": float("nan")}])
 
@@ -223,6 +227,13 @@ def test_a_code_is_never_a_passage(tmp_path, code):
         read(
             saved_table(tmp_path, rows_under(["passage", "question", *"ABCD", "key"], passage=lambda _: code))
         )
+
+
+def test_a_column_that_numbers_the_questions_is_not_their_wording(tmp_path):
+    path = saved_table(tmp_path, [["Question", "Text", "A", "B"], ["1", "Which?", "x", "y"]])
+    with pytest.raises(InputError, match=r"csv:2: the question is only '1'; .* {question: 'Text'}"):
+        read(path)
+    assert read(path, columns={"question": "Text"}) == [("", "Which?", ("x", "y"), None)]
 
 
 def test_windows_line_breaks_in_a_workbook():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import dropwhile
 
+from dcmn_plugin.data.papers.blocks import Block
 from dcmn_plugin.data.papers.lines import Line
 
 # Text with no heading is taken for a title if it is shorter than this, or than that when it has a full stop.
@@ -24,14 +25,21 @@ class Between:
         )
         return "".join(pieces).strip()
 
+    def after(self, passage: str) -> str:
+        """The passage from here on. A few words with no heading only add to a longer one."""
+        is_aside = len(self.text.split()) < min(FEWEST_PASSAGE_WORDS, len(passage.split()) / 2)
+        has_heading = any(line.heading is not None for line in self.passage)
+        return f"{passage}\n\n{self.text}" if is_aside and not has_heading else self.text
+
 
 def _shown(line: Line) -> str:
     return line.text if line.heading is None else line.heading
 
 
-def sort_between(lines: list[Line], last_number: int | None, next_number: int | None) -> Between:
+def sort_between(lines: list[Line], last: Block | None, following: Block | None) -> Between:
     """A numbered line is a question if its number is a missing one. Otherwise it numbers a paragraph."""
-    between, lines = Between(), list(lines)
+    between = Between()
+    last_number, next_number = (block.number if block else None for block in (last, following))
     while last_number and (rest := list(dropwhile(lambda line: line.is_instruction, lines))):
         if rest[0].number != last_number + 1 or rest[0].number == next_number:
             break
@@ -44,8 +52,14 @@ def sort_between(lines: list[Line], last_number: int | None, next_number: int | 
         between.open_below.insert(0, lines[numbered[-1]])
         lines, next_number = lines[: numbered[-1]], next_number - 1
 
-    heading = next((at for at, line in enumerate(lines) if line.heading is not None), None)
-    kept = lines[heading:] if heading is not None and not _is_prose(_trimmed(lines[:heading])) else lines
+    # Where blank lines part the questions, text that is not parted from a key explains it.
+    explains = (
+        last and last.keys and following and last.wording[0].after_blank and following.wording[0].after_blank
+    )
+    kept = list(dropwhile(lambda line: explains and not line.after_blank and line.heading is None, lines))
+    heading = next((at for at, line in enumerate(kept) if line.heading is not None), None)
+    if heading is not None and not _is_prose(_trimmed(kept[:heading])):
+        kept = kept[heading:]
     if heading is not None or _is_prose(_trimmed(kept)):
         between.passage = _trimmed(kept)
     passage = set(between.passage)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from dcmn_plugin.data.papers.lines import Line, Option
 
-# How many lines one option may be wrapped over.
-LONGEST_OPTION = 6
+# In lines.
+LONGEST_OPTION, LONGEST_WORDING = 6, 60
 
 
 @dataclass
@@ -84,7 +84,7 @@ def _is_part_of_wording(lines: list[Line], end: int, options: list[Option]) -> b
 
 
 def _wording_start(lines: list[Line], start: int, end: int, last_number: int | None, is_spaced: bool) -> int:
-    numbered = []
+    numbered, start = [], max(start, end - LONGEST_WORDING)
     for at in range(end - 1, start - 1, -1):
         if lines[at].key is not None or lines[at].heading is not None:
             start = at + 1
@@ -104,7 +104,7 @@ def _wording_start(lines: list[Line], start: int, end: int, last_number: int | N
 
 def _read_below(block: Block, lines: list[Line], at: int) -> int:
     """Takes the key and passes over any explanation. Returns where they end."""
-    if at < len(lines) and lines[at].is_lettered and not lines[at].after_blank:
+    if at < len(lines) and _is_stray(lines[at], block.options):
         block.stray = lines[at]
         while at < len(lines) and lines[at].is_lettered:
             at += 1
@@ -118,6 +118,12 @@ def _read_below(block: Block, lines: list[Line], at: int) -> int:
             return end
         in_remark = line.is_remark or goes_on or in_remark
     return len(lines)
+
+
+def _is_stray(line: Line, options: list[Option]) -> bool:
+    if line.option is None or not line.is_lettered:
+        return False
+    return not line.after_blank or 0 < line.option.index <= len(options) + 1
 
 
 def _is_question(block: Block, earlier: list[Block]) -> bool:

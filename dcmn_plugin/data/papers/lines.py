@@ -1,8 +1,7 @@
 """What one line of a paper looks like: a numbered question, an option, a key or a heading."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 _NUMBERED = re.compile(
@@ -21,14 +20,15 @@ _KEY = re.compile(
 )
 _HEADING = re.compile(
     r"""(?:reading\s)?(?:passage|text|reading|story|article)
-        (?:\s(?:\d{1,3}|[ivx]{1,4}|[a-z]|one|two|three|four|five|six))?
+        (?:\s(?:\d{1,3}|[ivx]{1,4}|[a-z]|one|two|three|four|five|six))?(?:\s\([^()]*\))?
         (?:\s*(?:[:.]|[-\u2013\u2014]\s)\s*(.*))?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _INSTRUCTION = re.compile(
-    r"""(?: (?:directions?|instructions?|name|date|class|time(?:\sallowed)?)\s*:
-          | (?:read|choose|circle|select|tick|mark|answer|use|refer|now)\b.*
-            \b(?:passages?|texts?|story|article|questions?|answers?|options?|letter)\b
+    r"""(?: (?:directions?|instructions?|time\sallowed)\s*: | (?:name|date|class)\s*:?\s*(?:__|\.\.|$)
+          | (?:now\s)?(?:read|choose|circle|select|tick|mark|answer|use|refer\sto)\s
+            (?=the\b|each|this|these|all|one|your|question|passage|text)
+            .*\b(?:passages?|texts?|story|article|questions?|answers?|options?|letter)\b
           | (?:for\s)?questions?(?:\s\d+\s?(?:[-\u2013,]|to|and)|\s*:?$)
           | (?:part|section)\s(?:\d+|[ivx]+|[a-z])\b(?:\s*[:.\-\u2013]|$)
           | page\s\d+(?:\sof\s\d+)?$ | [\W_]+$ )""",
@@ -104,42 +104,3 @@ class Line:
     @property
     def is_remark(self) -> bool:
         return _REMARK.match(self.text) is not None
-
-
-def paper_lines(paragraphs: Sequence[str]) -> list[Line]:
-    """The lines that are not blank. Options that share a line are given one each."""
-    lines, after_blank = [], False
-    for place, paragraph in enumerate(paragraphs, 1):
-        for text in paragraph.replace("\xa0", " ").split("\n"):
-            if text.strip():
-                lines.append(Line(place, text.strip(), after_blank, text[0].isspace()))
-            after_blank = not text.strip()
-    return [
-        piece
-        for line, below in zip(lines, [*lines[1:], None], strict=False)
-        for piece in _pieces(line, below)
-    ]
-
-
-def _pieces(line: Line, below: Line | None) -> Iterator[Line]:
-    starts = _option_starts(line, below)
-    for start, end in zip([0, *starts], [*starts, None], strict=True):
-        yield replace(line, text=line.text[start:end].strip(), after_blank=line.after_blank and not start)
-
-
-def _option_starts(line: Line, below: Line | None) -> list[int]:
-    """Where further options begin in `A. tea  B. milk`, or in `4. Which? (a) tea (b) milk`."""
-    option = line.option if line.is_lettered else None
-    if option is None and line.number is None:
-        return []
-    index = option.index + 1 if option else 0
-    found: list[re.Match[str]] = []
-    for match in re.finditer(r"(?<=\s)\*?\(?([A-Za-z])([.)])(?=\s*\S)", line.text):
-        same_case = option is None or match[1].isupper() == option.style[0].isupper()
-        if same_case and ord(match[1].upper()) - ord("A") == index + len(found) and match.start() > 2:
-            found.append(match)
-    # A name such as John B. Smith is no option, least of all when the real option B comes next.
-    is_clear = all(match[2] == ")" or line.text[: match.start()].endswith(("  ", "\t")) for match in found)
-    is_below = below is not None and below.option is not None and below.option.index == index
-    enough = len(found) >= (2 if option is None else 1) + (not is_clear)
-    return [match.start() for match in found] if enough and not is_below else []

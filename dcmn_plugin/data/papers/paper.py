@@ -12,7 +12,8 @@ from dcmn_plugin.data.found import counted, listed
 from dcmn_plugin.data.papers.between import Between, sort_between
 from dcmn_plugin.data.papers.blocks import Block, blocks_of
 from dcmn_plugin.data.papers.key_lists import ListedKey, without_key_lists
-from dcmn_plugin.data.papers.lines import Line, paper_lines
+from dcmn_plugin.data.papers.lines import Line
+from dcmn_plugin.data.papers.splitting import paper_lines
 from dcmn_plugin.data.passage import Question
 from dcmn_plugin.data.quiz_items import Item, Text
 from dcmn_plugin.data.shapes.key_column import AnswerCell, by_letter, by_text
@@ -32,29 +33,31 @@ def paper_items(paragraphs: Sequence[str], path: str) -> Iterator[Item]:
         if lines:
             raise InputError(_NO_QUESTION, f"{path}:{lines[0].place}")
         return
-    numbers = pairwise([None, *(block.number for block in blocks), None])
     between = [*(block.before for block in blocks), ending]
-    gaps = [sort_between(each, *pair) for each, pair in zip(between, numbers, strict=True)]
+    gaps = [
+        sort_between(each, *pair) for each, pair in zip(between, pairwise([None, *blocks, None]), strict=True)
+    ]
     keys = _KeyList(listed_keys, [*(block.number for block in blocks), *_open_numbers(gaps)])
 
+    passage = ""
     for gap, gap_lines, block in zip(gaps, between, [*blocks, None], strict=True):
         yield from (_open_question(line, keys, path) for line in gap.open_above)
         yield from _loose_parts(gap, gap_lines, path)
         if gap.text and (block or gap.open_below):
-            yield Text(gap.text, f"{path}:{gap.passage[0].place}")
+            passage = gap.after(passage)
+            yield Text(passage, f"{path}:{gap.passage[0].place}")
         yield from (_open_question(line, keys, path) for line in gap.open_below)
         if block:
             given = _given_keys(block, keys)
             yield from (Note(f"the key is {where}") for where in given)
             yield attempted(_question, block, given, path)
-    yield from (
-        InputError(f"a key is listed for question {key.number}, but there is none", f"{path}:{key.place}")
-        for key in keys.unasked
-    )
-    if left_out := sorted(
-        {line.place for line in [*(line for gap in gaps for line in gap.left_out), *gaps[-1].passage]}
-    ):
-        yield Note(f"lines left out as titles or instructions: {listed(left_out)}")
+    for key in keys.unasked:
+        yield InputError(
+            f"a key is listed for question {key.number}, but there is none", f"{path}:{key.place}"
+        )
+    unused = [*(line for gap in gaps for line in gap.left_out), *gaps[-1].passage]
+    if left_out := sorted({line.place for line in unused}):
+        yield Note(f"lines left out as titles, instructions or remarks: {listed(left_out)}")
 
 
 def _open_numbers(gaps: list[Between]) -> list[int | None]:
@@ -88,7 +91,7 @@ def _open_question(line: Line, keys: _KeyList, path: str) -> Skipped:
 def _loose_parts(gap: Between, lines: list[Line], path: str) -> Iterator[InputError]:
     """A key or an option here belongs to a question that was not understood, and is no passage."""
     loose = set(gap.passage + gap.left_out)
-    for above, line in pairwise([None, *lines]):
+    for above, line in zip([None, *lines], lines, strict=False):
         is_key = line.key and line.text.lower().startswith(("ans", "correct")) and len(line.key.split()) < 4
         is_option = (
             above and above.number is not None and line.option and line.is_lettered and line.option.index < 5

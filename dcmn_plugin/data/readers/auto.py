@@ -17,8 +17,7 @@ from dcmn_plugin.data.python_rows import ROWS_NAME, python_rows
 from dcmn_plugin.data.readers.detection import SUFFIXES, readers_for, readers_for_text
 from dcmn_plugin.data.readers.folders import question_files
 from dcmn_plugin.data.readers.passage_reader import PassageReader, PassageSample, passage_of
-from dcmn_plugin.data.shapes.keys import with_keys
-from dcmn_plugin.data.shapes.objects import object_drafts
+from dcmn_plugin.data.shapes.objects import object_entries
 from dcmn_plugin.data.shapes.settings import Settings
 from dcmn_plugin.data.unread_formats import UNREAD_SUFFIXES
 
@@ -63,8 +62,7 @@ class AutoReader(PassageReader):
 
     def _rows(self, data: Any) -> Iterator[Entry]:
         yield Note("Python rows")
-        drafts = object_drafts(python_rows(data), self.settings.mapped)
-        entries = peekable(with_keys(drafts, self.settings.answer_format, one_by_one=False))
+        entries = peekable(object_entries(python_rows(data), self.settings, one_by_one=False))
         yield from entries or [InputError("there are no rows", ROWS_NAME)]
 
     def files(self, data_path: str) -> list[str]:

@@ -71,7 +71,7 @@ def readers_for_text(start: bytes, suffix: str, path: str) -> Readers:
         return [_xml_reader(text, path)]
     if _MCTEST.match(first_line):
         return [MCTestReader, *_TABLES]
-    if re.search(r"input[ _]?sentence[ _]?1", text[:5000], re.IGNORECASE):
+    if re.search(r"input[ _]?sentence[ _]?\d", text[:5000], re.IGNORECASE):
         return _TABLES[::-1]
     if suffix in TABLE_SUFFIXES:
         return _TABLES

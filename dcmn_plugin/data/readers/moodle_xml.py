@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from allennlp.data import DatasetReader
@@ -11,6 +12,9 @@ from dcmn_plugin.data.passage import Question
 from dcmn_plugin.data.quiz_items import Item, Text, grouped, scored
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
+# Pictures and recordings are not read, and may be longer than the parser allows a text to be.
+_ATTACHMENT = re.compile(rb'(?<=encoding="base64">)[A-Za-z0-9+/=]+')
+
 
 @DatasetReader.register("moodle_xml")
 class MoodleXmlReader(PassageReader):
@@ -22,7 +26,7 @@ class MoodleXmlReader(PassageReader):
         content = read_bytes(path)
         if not content.strip():
             return
-        quiz = parse_xml(content, path)
+        quiz = parse_xml(_ATTACHMENT.sub(b"", content), path)
         if quiz.tag != "quiz":
             raise InputError(f"expected Moodle's <quiz>, not <{quiz.tag}>", f"{path}:{quiz.sourceline}")
         yield Note('Moodle XML; the key is the answer with the highest "fraction"')

@@ -10,7 +10,7 @@ from dcmn_plugin.data.json_values import JsonValue, json_values
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.shapes.keys import with_keys
-from dcmn_plugin.data.shapes.objects import object_draft, object_drafts
+from dcmn_plugin.data.shapes.objects import object_draft, object_entries
 from dcmn_plugin.data.shapes.settings import Settings
 
 
@@ -32,8 +32,7 @@ class MultipleChoiceReader(PassageReader):
 
     def scan(self, path: str) -> Iterator[Entry]:
         yield Note("JSON")
-        drafts = object_drafts(json_values(path), self.settings.mapped)
-        yield from with_keys(drafts, self.settings.answer_format, one_by_one=is_pipe(path))
+        yield from object_entries(json_values(path), self.settings, one_by_one=is_pipe(path))
 
 
 def parse_passage(line: Any, source: str = "") -> Passage:

@@ -68,7 +68,7 @@ class PassageReader(DatasetReader):
         yield from self._passages(entries, name, read_on=not is_pipe(name))
 
     def _passages(self, entries: Iterable[Entry], name: str, read_on: bool = True) -> Iterator[Passage]:
-        return sound_passages(reported(entries, name), self.keep_bad_keys, read_on)
+        return sound_passages(reported(entries, name, self.keep_bad_keys), self.keep_bad_keys, read_on)
 
     def _read(self, file_path: str | os.PathLike | PassageSample) -> Iterator[Instance]:
         if isinstance(file_path, PassageSample):

@@ -8,19 +8,15 @@ from dcmn_plugin.data.entries import Entry, Note, attempted, keyed, with_last_er
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.passage import NO_PASSAGE
-from dcmn_plugin.data.records import answer_index
-from dcmn_plugin.data.shapes.drafts import Draft, GivenKey
+from dcmn_plugin.data.shapes.drafts import Draft
 from dcmn_plugin.data.shapes.key_column import (
-    ANSWER_FORMATS,
     AnswerCell,
     Keys,
     column_keys,
     readings_of,
     setting_advice,
-    whole_number,
 )
-from dcmn_plugin.data.shapes.names import VAGUE_KEY_NAMES, spellings
-from dcmn_plugin.data.tables.cells import cell_text
+from dcmn_plugin.data.shapes.lone_key import Key, is_vague, lone_key
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +30,6 @@ _HOW = {
     "label": "an option's label",
     "mark": "marked among the options",
 }
-
-# A key's format and its option, or why it is unusable, or no key. A cell still waits for the rest of its set.
-Key = tuple[str, int] | InputError | None
 
 
 def with_keys(
@@ -65,59 +58,9 @@ def with_keys(
 def _lone_keys(draft: Draft, answer_format: str | None) -> list[Key | AnswerCell]:
     sources = (question.source for question in draft.passage.questions)
     return [
-        attempted(_lone_key, key, answer_format, source)
+        attempted(lone_key, key, answer_format, source)
         for key, source in zip(draft.keys, sources, strict=True)
     ]
-
-
-def _lone_key(given: GivenKey, answer_format: str | None, source: str) -> Key | AnswerCell:
-    value, options = given.value, given.options
-    if value is None and options.marked:
-        if len(options.marked) > 1:
-            raise InputError(f"{len(options.marked)} options are marked as correct")
-        return "mark", options.marked[0]
-    if isinstance(value, list | dict):
-        raise InputError(f"the answer must be an index, a letter or an option's text, not {value!r:.40}")
-    cell = AnswerCell(cell_text(value).strip(), options.texts, source)
-    # Test splits hide their keys behind -1.
-    if not cell.text or value == -1 or (cell.text in ("-1", "-1.0") and _cannot_be_text(given, cell.text)):
-        return None
-    if answer_format:
-        return _in_format(cell, answer_format, f"answer_format is {answer_format}")
-    if isinstance(value, str) and cell.text.casefold() in options.labels and _names_a_label(given, cell):
-        return "label", options.labels.index(cell.text.casefold())
-    if given.shape.counts and whole_number(cell.text) is not None:
-        reason = f'"{given.shape.fields["answer"]}" is read as {given.shape.counts}'
-        return _in_format(cell, given.shape.counts, reason)
-    return _documented_key(given, cell) if given.is_index else cell
-
-
-def _cannot_be_text(given: GivenKey, text: str) -> bool:
-    return bool(given.shape.counts) or text not in map(str.strip, given.options.texts)
-
-
-def _names_a_label(given: GivenKey, cell: AnswerCell) -> bool:
-    """ARC's `answerKey` always does. A plain `answer` may be an option's text instead."""
-    return not given.is_index or "text" not in readings_of(cell)
-
-
-def _in_format(cell: AnswerCell, name: str, reason: str) -> Key:
-    if (index := ANSWER_FORMATS[name][1](cell)) is None:
-        raise InputError(
-            f"answer {cell.text!r:.40} is not (as {reason}) that of one of its {len(cell.options)} options"
-        )
-    return name, index
-
-
-def _documented_key(given: GivenKey, cell: AnswerCell) -> Key:
-    readings = readings_of(cell) if isinstance(given.value, str | bool) else {}
-    if isinstance(given.value, bool) and "text" in readings:
-        return "text", readings["text"]
-    index, last = answer_index(given.value, cell.options), len(cell.options) - 1
-    if index is None or not 0 <= index <= last:
-        advice = f"; if these count from 1, {setting_advice('from_1', 'from_1')}" if index == last + 1 else ""
-        raise InputError(f"answer {index} is out of range: options count from 0 to {last}{advice}")
-    return ("letter" if readings.get("letter") == index else "text" if readings else "from_0"), index
 
 
 def _settled(waiting: list[tuple[Draft | Entry, list[Key | AnswerCell]]]) -> Iterator[Entry]:
@@ -139,12 +82,11 @@ def _settled(waiting: list[tuple[Draft | Entry, list[Key | AnswerCell]]]) -> Ite
 
 
 def _is_another_field(first: Draft | Entry, cells: list[AnswerCell]) -> bool:
-    """A `label` may be a topic, and a `key` a database's."""
-    name = first.keys[0].shape.fields.get("answer", "") if isinstance(first, Draft) else ""
-    if spellings(name)[0] not in VAGUE_KEY_NAMES or any(
-        len(cell.text) == 1 or readings_of(cell) for cell in cells
-    ):
+    if not isinstance(first, Draft) or not is_vague(first.keys[0]):
         return False
+    if any(len(cell.text) == 1 or readings_of(cell) for cell in cells):
+        return False
+    name = first.keys[0].shape.fields["answer"]
     logger.warning('%s: "%s" names none of the options, and is not taken for the key', cells[0].source, name)
     return True
 

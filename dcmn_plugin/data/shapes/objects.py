@@ -4,27 +4,48 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from more_itertools import spy
+
 from dcmn_plugin.data.entities import has_placeholder
-from dcmn_plugin.data.entries import Entry, attempted
+from dcmn_plugin.data.entries import Entry, attempted, with_last_error
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.json_values import JsonValue
 from dcmn_plugin.data.passage import NO_PASSAGE, Passage, Question
 from dcmn_plugin.data.records import Record, as_list
 from dcmn_plugin.data.shapes.drafts import Draft, GivenKey, question_of, refuse_code, subset_of
-from dcmn_plugin.data.shapes.settings import Mapped
+from dcmn_plugin.data.shapes.keys import with_keys
+from dcmn_plugin.data.shapes.settings import Mapped, Settings
 from dcmn_plugin.data.shapes.shape import ADVICE, Shape, shape_of
 from dcmn_plugin.data.tables.cells import is_blank
 
+RECORDS_AHEAD = 100
 
-def object_drafts(records: Iterable[JsonValue | Entry], mapped: Mapped) -> Iterator[Draft | Entry]:
-    """Once a record has had a passage, a later one without it is a mistake."""
-    had_passage = False
+
+def object_entries(
+    records: Iterable[JsonValue | Entry], settings: Settings, one_by_one: bool
+) -> Iterator[Entry]:
+    """With `one_by_one`, no record is asked for until the one before it has been passed on."""
+    drafts = _drafts(records, settings.mapped, look_ahead=0 if one_by_one else RECORDS_AHEAD)
+    return with_keys(drafts, settings.answer_format, one_by_one)
+
+
+def _drafts(records: Iterable[JsonValue | Entry], mapped: Mapped, look_ahead: int) -> Iterator[Draft | Entry]:
+    """Among records that have a passage, one without it is a mistake."""
+    start, records = spy(with_last_error(records), look_ahead)
+    first_drafts = (
+        attempted(object_draft, each, mapped, False) for each in start if isinstance(each, JsonValue)
+    )
+    has_passages = any(map(_has_passage, first_drafts))
     for record in records:
         draft = (
-            attempted(object_draft, record, mapped, had_passage) if isinstance(record, JsonValue) else record
+            attempted(object_draft, record, mapped, has_passages) if isinstance(record, JsonValue) else record
         )
-        had_passage |= isinstance(draft, Draft) and bool(draft.passage.text)
+        has_passages |= _has_passage(draft)
         yield draft
+
+
+def _has_passage(draft: Draft | Entry) -> bool:
+    return isinstance(draft, Draft) and bool(draft.passage.text)
 
 
 def object_draft(record: JsonValue, mapped: Mapped, needs_passage: bool) -> Draft:

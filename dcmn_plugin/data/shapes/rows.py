@@ -1,6 +1,7 @@
 """A table's rows as drafts, one question each."""
 
 import logging
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,11 +10,14 @@ from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.shapes.drafts import Draft, question_of, refuse_code, subset_of
 from dcmn_plugin.data.shapes.names import spellings
+from dcmn_plugin.data.shapes.shape import Shape, shape_of
 from dcmn_plugin.data.shapes.sheets import QuestionSheet, passage_key
 from dcmn_plugin.data.tables import TableRow
 from dcmn_plugin.data.tables.cells import cell_text, is_blank
 
 logger = logging.getLogger(__name__)
+
+_QUESTION_NUMBER = re.compile(r"Q?\d+\.?", re.IGNORECASE)
 
 
 def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | InputError]:
@@ -45,9 +49,21 @@ def _draft(
             return None
         text, passage_id = _passage(values, sheet, above)
         question, key = question_of(values, shape, text, row.source, is_table=True)
+        if _QUESTION_NUMBER.fullmatch(question.text):
+            _refuse_a_number_for_a_question(question.text, shape)
         return Draft(
             Passage(text, (question,), passage_id, subset_of(passage_id, shape), row.source), (key,), shape
         )
+
+
+def _refuse_a_number_for_a_question(number: str, shape: Shape) -> None:
+    """A column headed Question may only number the rows, when another could hold their wording."""
+    others = tuple(name for name in [*shape.unused, shape.fields.get("passage", "")] if name)
+    if wording := shape_of(others, (), is_table=True, nested=True).fields.get("question"):
+        cause = (
+            f'the question is only {number!r}; if "{wording}" has its wording, set the reader\'s columns to '
+        )
+        raise InputError(f"{cause}{{question: {wording!r}}}")
 
 
 def _passage(values: dict[str, Any], sheet: QuestionSheet, above: Passage | None) -> tuple[str, Any]:

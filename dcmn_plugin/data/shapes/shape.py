@@ -119,7 +119,8 @@ def _find_option_fields(shape: Shape, given: dict[str, tuple[str, ...]]) -> None
         for role, headings in given.items()
         if (match := OPTION_FIELD.fullmatch(column_key(role)))
     }
-    for prefix in (*OPTION_PREFIXES, *DISTRACTOR_PREFIXES):
+    # Beside a column named `options`, one named A or "answer 1" is something else.
+    for prefix in ["option"] if _find(shape.names, "options") else (*OPTION_PREFIXES, *DISTRACTOR_PREFIXES):
         labelled = _labelled(shape.unused, prefix) | (renamed if prefix == "option" else {})
         order = max(_LABEL_ORDERS, key=lambda labels: _run(labels, labelled))
         length = _run(order, labelled)
@@ -134,7 +135,7 @@ def _find_option_fields(shape: Shape, given: dict[str, tuple[str, ...]]) -> None
 
 def _labelled(names: list[str], prefix: str) -> dict[str, str]:
     labelled: dict[str, str] = {}
-    for name in names:
+    for name in sorted(names, key=lambda name: len(set(spellings(name)))):  # those with a remark last
         labels = (key.removeprefix(prefix) for key in spellings(name) if key.startswith(prefix))
         if label := next(filter(_LABELS.__contains__, labels), None):
             labelled.setdefault(label, name)
