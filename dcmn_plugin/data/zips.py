@@ -12,7 +12,19 @@ ZIP_START = b"PK\x03\x04"
 MOST_UNPACKED_MB = 500
 # Real files grow some tens of times. Small ones may grow as they like.
 MOST_GROWTH, SMALL_MB = 200, 20
-_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, OSError, RuntimeError)
+# The libraries check little, so a damaged part surfaces as almost any error.
+_DAMAGE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import shutil
 import threading
 import zipfile
 
+import docx
 import pytest
 from allennlp.common import Params
 from allennlp.data import DatasetReader
@@ -208,3 +209,29 @@ def test_a_zip_cannot_expand_past_the_limit(tmp_path, suffix):
         InputError, match="it unpacks to 21 MB, and the limit for a file of its size is 20 MB"
     ):
         read(tmp_path / f"big{suffix}")
+
+
+def changed_zip(path, member, old, new):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    assert old.encode() in parts[member]
+    parts[member] = parts[member].replace(old.encode(), new.encode(), 1)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_workbook_with_a_damaged_part_is_named(tmp_path):
+    path = shutil.copyfile(SHAPES / "styled_last_row.xlsx", tmp_path / "set.xlsx")
+    with pytest.raises(InputError, match=r"set\.xlsx: not a whole \.xlsx workbook"):
+        read(changed_zip(path, "xl/workbook.xml", "tabRatio", "tabRat"))
+
+
+def test_a_word_file_cannot_bring_in_another_file(tmp_path):
+    document, secret = docx.Document(), saved(tmp_path / "secret.txt", "Secret")
+    document.add_paragraph("1. Which? HERE\nA. x\nB. y")
+    document.save(path := tmp_path / "paper.docx")
+    entity = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{secret.as_uri()}">]><w:document'
+    changed_zip(path, "word/document.xml", "<w:document", entity)
+    assert read(changed_zip(path, "word/document.xml", "HERE", "&e;")) == [("", "Which?", ("x", "y"), None)]
