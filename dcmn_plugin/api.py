@@ -13,24 +13,22 @@ from allennlp.models.archival import load_archive
 from dcmn_plugin.analysis import audit as analysis
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.batching import fill
-from dcmn_plugin.data.readers import parse_passage, passage_of
+from dcmn_plugin.data.readers import AutoReader, PassageReader, passage_of
 from dcmn_plugin.models import AnsweringModel
 from dcmn_plugin.predictors import MultipleChoicePredictor
 from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
-from dcmn_plugin.training.data_loader import require_answers
+from dcmn_plugin.training.keyed_questions import KeyedQuestions
 
 Data = str | os.PathLike | Iterable[Any]
 
 
 class LoadedModel(MultipleChoicePredictor):
-    """What `load` returns. `data` is a path, or rows such as dicts in the form of input lines."""
+    """What `load` returns. `data` is a path, or rows: dicts, a DataFrame or a `datasets.Dataset`."""
 
     def evaluate(self, data: Data) -> dict[str, float]:
         """The metrics that `allennlp evaluate` prints."""
-        passages = [self._checked(each) for each in self.read(data) if each.questions]
-        for passage in passages:
-            require_answers(passage)
-        if not passages:
+        read = map(passage_of, KeyedQuestions(AutoReader(self._dataset_reader)).read(data))
+        if not (passages := [self._checked(each) for each in read if each.questions]):
             raise InputError("there are no questions to evaluate")
         self._model.get_metrics(reset=True)  # earlier calls have been counted too
         loss = 0.0
@@ -56,9 +54,11 @@ class LoadedModel(MultipleChoicePredictor):
         return list(analysis.audit(passages, models, labels or {}, quiet))
 
     def read(self, data: Data, reader: DatasetReader | None = None) -> Iterable[Passage]:
-        if isinstance(data, str | os.PathLike):
-            return map(passage_of, (reader or self._dataset_reader).read(os.fspath(data)))
-        return (parse_passage(row, f"row {number}") for number, row in enumerate(data, 1))
+        """As the audit reads: an unusable key is kept, to be flagged."""
+        reader = reader or AutoReader(self._dataset_reader, max_instances=self._dataset_reader.max_instances)
+        if isinstance(reader, PassageReader):
+            reader.keep_bad_keys = True
+        return map(passage_of, reader.read(data))
 
 
 def load(model: str | os.PathLike, cuda_device: int | None = None) -> LoadedModel:

@@ -15,7 +15,7 @@ import torch
 from allennlp.commands.train import train_model_from_file
 from hypothesis import settings
 
-from dcmn_plugin.commands.main import run
+from dcmn_plugin.commands.main import NOTICES, run
 from tests.helpers import ROOT, TINY_CONFIG
 from tests.tiny_encoders import RECIPES, save_encoder
 from tests.tiny_language_models import save_chat_model, save_t5
@@ -71,6 +71,8 @@ def restore_process():
     yield
     logging.getLogger().handlers.clear()
     logging.getLogger().setLevel(logging.WARNING)
+    for name in NOTICES:
+        logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

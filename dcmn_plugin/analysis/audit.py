@@ -10,7 +10,7 @@ from more_itertools import map_reduce
 
 from dcmn_plugin.analysis.categories import CATEGORIES, Categoriser
 from dcmn_plugin.analysis.flags import Flagger, wrong_key_score
-from dcmn_plugin.analysis.labels import question_key
+from dcmn_plugin.analysis.labels import question_names
 from dcmn_plugin.analysis.question_types import QUESTION_TYPES, question_type
 from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin, wilson_interval
 from dcmn_plugin.data import Passage, Question
@@ -45,13 +45,13 @@ class Finding:
         return {
             "id": self.passage.id,
             "question_number": self.number,
-            "source": self.passage.source,
+            "source": self.question.source or self.passage.source,
             **self.labels,
             "automatic_labels": [kind for kind in self.labels if kind not in self.own],
             "flags": self.flags,
             "wrong_key_score": self.wrong_key_score,
             "key": self.question.answer,
-            **{name: first[name] for name in ("index", "probabilities", "evidence")},
+            **{name: first[name] for name in ("index", "probabilities", "evidence", "warnings")},
             **({"compared": [other["index"] for other in others]} if others else {}),
         }
 
@@ -66,11 +66,11 @@ def audit(
     by_question = zip(*(model(passages, "answering") for model in models), strict=True)
     # A cloze question's entities mean nothing without their passage.
     blinded = [
-        Passage("", tuple(q for q in each.questions if not q.is_cloze), source=each.source)
+        Passage("", tuple(q for q in each.questions if each.text and not q.is_cloze), source=each.source)
         for each in passages
     ]
     blind = iter(models[0]([each for each in blinded if each.questions], "without the passage"))
-    flag = Flagger()
+    flag = Flagger(any(question.answer is not None for passage in passages for question in passage.questions))
     for passage in Tqdm.tqdm(passages, desc="labelling", disable=quiet):
         categorise = Categoriser(passage)
         for number, question in enumerate(passage.questions, 1):
@@ -81,9 +81,10 @@ def audit(
                 "category": question.category,
                 "type": None if question.type in _DATASET_TYPES else question.type,
             }
-            given |= own_labels.get(question_key(passage, number), {})
+            for name in question_names(passage, number):
+                given |= own_labels.get(name, {})
             own = {kind: _standard_spelling(kind, label) for kind, label in given.items() if label}
-            unread = None if question.is_cloze else next(blind)["probabilities"]
+            unread = None if question.is_cloze or not passage.text else next(blind)["probabilities"]
             flags = flag(passage, question, answers[0]["probabilities"], unread)
             yield Finding(passage, question, number, answers, labels | own, list(own), flags)
 

@@ -9,14 +9,19 @@ from dcmn_plugin.data.records import Record
 KINDS = ("category", "type")
 
 
-def question_key(passage: Passage, number: int) -> tuple[str, int]:
-    return str(passage.source if passage.id is None else passage.id), number
+def question_names(passage: Passage, number: int) -> set[tuple[str, int]]:
+    """With no id, a question goes by its own line or by its passage's."""
+    sources = [passage.source, passage.questions[number - 1].source or passage.source]
+    return {(str(name), number) for name in (sources if passage.id is None else [passage.id])}
 
 
 def read_labels(path: str, passages: list[Passage]) -> dict[tuple[str, int], dict[str, str]]:
     """The lines have the form of questions.jsonl, and each must name just one of the questions."""
     known = Counter(
-        question_key(each, number + 1) for each in passages for number in range(len(each.questions))
+        name
+        for each in passages
+        for at in range(len(each.questions))
+        for name in question_names(each, at + 1)
     )
     labels = {}
     for number, line in streamed_lines(path):

@@ -2,10 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
+from allennlp.data import DatasetReader
 
 MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, or an instruction-tuned model's name"
 
@@ -19,18 +20,19 @@ def add_reader_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reader",
         metavar="NAME",
-        help="the reader for the data, such as race; or its settings, as in "
-        "\"{type: 'multiple_choice_table', answer_format: 'from_1'}\"",
+        help="in place of the one that suits the data: a name, such as race, or settings, as in "
+        "\"{type: 'auto', answer_format: 'from_1'}\"",
     )
 
 
-def reader_settings(argument: str) -> dict[str, Any]:
-    if not argument.lstrip().startswith("{"):
-        return {"type": argument}
+def named_reader(argument: str | None) -> DatasetReader | None:
+    if not argument:
+        return None
     try:
-        return parse_overrides(argument)
+        settings = parse_overrides(argument) if argument.lstrip().startswith("{") else {"type": argument}
     except ConfigurationError as error:
         raise ConfigurationError(f"--reader is {error}") from None
+    return DatasetReader.from_params(Params(settings))
 
 
 def add_new_folder_flag(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,11 @@
 import argparse
 import json
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from allennlp.commands import Subcommand
-from allennlp.common import Params
-from allennlp.data import DatasetReader
 
 from dcmn_plugin.analysis import audit as analysis
 from dcmn_plugin.analysis.flags import FLAGS
@@ -16,10 +15,12 @@ from dcmn_plugin.api import load
 from dcmn_plugin.commands.arguments import (
     add_model_arguments,
     add_reader_flag,
-    reader_settings,
+    named_reader,
 )
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.web.pages import render
+
+logger = logging.getLogger(__name__)
 
 # The report shows each question with its whole passage, and a browser must hold it.
 LARGEST_REPORT_MB = 200
@@ -48,8 +49,7 @@ class Audit(Subcommand):
 def audit(args: argparse.Namespace) -> None:
     names = [args.archive_file, *([args.compare] if args.compare else [])]
     model, *compared = (load(name, args.cuda_device) for name in names)
-    reader = DatasetReader.from_params(Params(reader_settings(args.reader))) if args.reader else None
-    passages = _within_limit(model.read(args.input_file, reader), args.input_file)
+    passages = _within_limit(model.read(args.input_file, named_reader(args.reader)), args.input_file)
     labels = read_labels(args.labels, passages) if args.labels else {}
     folder = args.serialization_dir
     folder.mkdir(parents=True, exist_ok=True)
@@ -57,6 +57,8 @@ def audit(args: argparse.Namespace) -> None:
     findings = model.examine(passages, compared, labels, quiet=False)
     (folder / "questions.jsonl").write_text("".join(json.dumps(each.to_json()) + "\n" for each in findings))
     (folder / "report.html").write_text(_report(passages, findings, names, args.input_file), encoding="utf-8")
+    if all(finding.question.answer is None for finding in findings):
+        logger.warning("%s has no usable keys, so none was checked", args.input_file)
     flagged = sum(bool(finding.flags) for finding in findings)
     print(f"{flagged} of {len(findings)} questions are flagged. Open {folder / 'report.html'}")
 

@@ -1,18 +1,22 @@
 import argparse
-import sys
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from itertools import tee
+from pathlib import Path
+from typing import Any
 
 from allennlp.commands import Subcommand
 from allennlp.commands import predict as stock
-from allennlp.common import Params, Tqdm
+from allennlp.common import Tqdm
 from allennlp.common import logging as allennlp_logging
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
-from more_itertools import peekable
+from more_itertools import consume, peekable
 
-from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, reader_settings
-from dcmn_plugin.data.files import STANDARD_INPUT
-from dcmn_plugin.data.readers import passage_of
+from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, named_reader
+from dcmn_plugin.data import Passage
+from dcmn_plugin.data.answer_table import ANSWER_TABLE_SUFFIXES, write_answer_table
+from dcmn_plugin.data.files import STANDARD_INPUT, suffix_of
+from dcmn_plugin.data.readers import AutoReader, MultipleChoiceReader, passage_of
 from dcmn_plugin.predictors import MultipleChoicePredictor
 from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
 
@@ -57,25 +61,45 @@ def _check_arguments(args: argparse.Namespace) -> None:
         raise ConfigurationError("--silent needs --output-file, or the answers would go nowhere")
 
 
+def _reader(args: argparse.Namespace, own: DatasetReader) -> DatasetReader:
+    if named := named_reader(args.reader):
+        return named
+    # The model's own reader may have settings for its kind of file. Input lines never needed any.
+    suits_own = suffix_of(args.input_file) in {*getattr(own, "suffixes", ())} - {
+        *MultipleChoiceReader.suffixes
+    }
+    preferred = own if args.use_dataset_reader or suits_own else MultipleChoiceReader()
+    limit = own.max_instances if args.use_dataset_reader else None
+    return AutoReader(preferred, max_instances=limit).for_prediction()
+
+
 def _write_answers(predictor: MultipleChoicePredictor, args: argparse.Namespace) -> None:
-    if args.use_dataset_reader and not args.reader:
-        reader = predictor._dataset_reader
-    else:
-        reader = DatasetReader.from_params(Params(reader_settings(args.reader or "multiple_choice")))
+    reader = _reader(args, predictor._dataset_reader)
     passages = peekable(map(passage_of, reader.read(args.input_file)))
     passages.peek(None)  # a wrong path must fail before an earlier output file is emptied
+    lines = _printed(predictor, passages, args)
+    if not args.output_file:
+        consume(lines)
+    elif Path(args.output_file).suffix.lower() in ANSWER_TABLE_SUFFIXES:
+        pairs = ((passage, zip(passage.questions, line["answers"], strict=True)) for passage, line in lines)
+        write_answer_table(args.output_file, ((passage, *each) for passage, own in pairs for each in own))
+    else:
+        with open(args.output_file, "w", encoding="utf-8") as file:
+            for _, line in lines:
+                print(predictor.dump_line(line), end="", file=file, flush=True)
+
+
+def _printed(
+    predictor: MultipleChoicePredictor, passages: Iterable[Passage], args: argparse.Namespace
+) -> Iterator[tuple[Passage, dict[str, Any]]]:
+    """Each passage with its output line, once that has been printed."""
     # Whoever writes to standard input may be waiting for the answer.
     interactive = args.input_file == STANDARD_INPUT
     batch_size = args.batch_size or (1 if interactive else DEFAULT_BATCH_SIZE)
-
-    with ExitStack() as stack:
-        outputs = [] if args.silent else [sys.stdout]
-        if args.output_file:
-            outputs.append(stack.enter_context(open(args.output_file, "w", encoding="utf-8")))
-        lines = predictor.predict_passages(
-            passages, batch_size, look_ahead=batch_size if interactive else None
-        )
-        # Printed answers are their own sign of progress.
-        for line in Tqdm.tqdm(lines, unit=" passages", disable=None if args.silent else True):
-            for output in outputs:
-                print(predictor.dump_line(line), end="", file=output, flush=True)
+    passages, answered = tee(passages)
+    lines = predictor.predict_passages(passages, batch_size, look_ahead=batch_size if interactive else None)
+    # Printed answers are their own sign of progress.
+    for line in Tqdm.tqdm(lines, unit=" passages", disable=None if args.silent else True):
+        if not args.silent:
+            print(predictor.dump_line(line), end="", flush=True)
+        yield next(answered), line

@@ -66,7 +66,7 @@ def test_flags():
         "repeated_question",
     ]
     assert flag(Passage("Another.", ()), fair, [0.9, 0.1], [0.9, 0.1]) == ["answerable_without_passage"]
-    doubled = Question("What?", ("Rye bread", "Jam", "rye bread"), 2)
+    doubled = Question("What?", ("Rye bread", "Jam", "Rye  bread "), 2)
     assert flag(passage, doubled, [0.45, 0.1, 0.45], None) == ["duplicate_options", "longest_option_is_key"]
     assert wrong_key_score(doubled, [0.45, 0.1, 0.45]) == pytest.approx(0.1)
     assert wrong_key_score(Question("", ("a", "b")), [0.5, 0.5]) is None

@@ -3,7 +3,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 from allennlp.data import DatasetReader
 from more_itertools import peekable
@@ -51,6 +51,12 @@ class AutoReader(PassageReader):
         if preferred is not None and not isinstance(preferred, PassageReader):
             preferred = _StockReader(preferred)
         self._preferred: PassageReader | None = preferred and self._with_settings(copy.copy(preferred))
+
+    def for_prediction(self) -> Self:
+        """Keys are then not needed, so a doubt about any field but `answer` is only a warning."""
+        self.settings = replace(self.settings, keys_are_optional=True)
+        self._preferred = self._preferred and self._with_settings(self._preferred)
+        return self
 
     def read_passages(self, data_path: Any) -> Iterator[Passage]:
         """Takes a path, or rows: dicts, `Passage` values, a DataFrame or a `datasets.Dataset`."""

@@ -38,4 +38,8 @@ class MultipleChoiceReader(PassageReader):
 def parse_passage(line: Any, source: str = "") -> Passage:
     """A lone line needs its passage, or else `"no_passage": true`."""
     draft = object_draft(JsonValue(line, source), (), needs_passage=True)
-    return one(sound_passages(with_keys([draft], None, one_by_one=True), keep_bad_keys=False))
+    return one(
+        sound_passages(
+            with_keys([draft], Settings(keys_are_optional=True), one_by_one=True), keep_bad_keys=False
+        )
+    )

@@ -41,8 +41,9 @@ class MultipleChoiceTableReader(PassageReader):
             if sheet.passages:
                 yield Note("passages on their own sheet")
             answer_format = self.settings.answer_format or (None if sheet.has_header else "letter")
+            settings = replace(self.settings, answer_format=answer_format)
             drafts = row_drafts(sheet, self.settings.repeat_passage)
-            yield from self._joined(with_keys(drafts, answer_format, one_by_one=False))
+            yield from self._joined(with_keys(drafts, settings, one_by_one=False))
 
     def _joined(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         rows: list[Passage] = []

@@ -17,6 +17,7 @@ from dcmn_plugin.data.shapes.key_column import (
     setting_advice,
 )
 from dcmn_plugin.data.shapes.lone_key import Key, is_vague, lone_key
+from dcmn_plugin.data.shapes.settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -32,12 +33,11 @@ _HOW = {
 }
 
 
-def with_keys(
-    drafts: Iterable[Draft | Entry], answer_format: str | None, one_by_one: bool
-) -> Iterator[Entry]:
+def with_keys(drafts: Iterable[Draft | Entry], settings: Settings, one_by_one: bool) -> Iterator[Entry]:
     """Drafts are passed on at once until a key needs the rest of the set, which `one_by_one` does without."""
     waiting: list[tuple[Draft | Entry, list[Key | AnswerCell]]] = []
     numbers: list[tuple[int, str]] = []
+    answer_format, optional = settings.answer_format, settings.keys_are_optional
     for draft in with_last_error(drafts):
         keys = _lone_keys(draft, answer_format) if isinstance(draft, Draft) else []
         if isinstance(draft, Draft) and answer_format is None:
@@ -49,9 +49,9 @@ def with_keys(
         must_wait = bool(waiting) or any(isinstance(key, AnswerCell) for key in keys)
         waiting.append((draft, keys))
         if one_by_one or not must_wait:
-            yield from _settled(waiting)
+            yield from _settled(waiting, optional)
             waiting = []
-    yield from _settled(waiting)
+    yield from _settled(waiting, optional)
     _doubt(numbers)
 
 
@@ -63,22 +63,35 @@ def _lone_keys(draft: Draft, answer_format: str | None) -> list[Key | AnswerCell
     ]
 
 
-def _settled(waiting: list[tuple[Draft | Entry, list[Key | AnswerCell]]]) -> Iterator[Entry]:
+def _settled(waiting: list[tuple[Draft | Entry, list[Key | AnswerCell]]], optional: bool) -> Iterator[Entry]:
     cells = [key for _, keys in waiting for key in keys if isinstance(key, AnswerCell)]
     found: Keys = {}
     if cells and not _is_another_field(waiting[0][0], cells):
         try:
             found = column_keys(cells)
         except InputError as error:
-            yield error
+            if not (optional and _excused(waiting[0][0], error)):
+                yield error
     for draft, keys in waiting:
         if isinstance(draft, Draft):
             settled = [found.get(key) if isinstance(key, AnswerCell) else key for key in keys]
+            if optional:
+                settled = [
+                    None if isinstance(key, InputError) and _excused(draft, key) else key for key in settled
+                ]
             yield from _notes(draft, settled)
             indices = (key[1] if isinstance(key, tuple) else key for key in settled)
             yield replace(draft.passage, questions=tuple(map(keyed, draft.passage.questions, indices)))
         else:
             yield draft
+
+
+def _excused(draft: Draft | Entry, error: InputError) -> bool:
+    """Any field but `answer` may be a user's own, which has nothing to do with keys."""
+    name = draft.keys[0].shape.fields.get("answer", "answer") if isinstance(draft, Draft) else "answer"
+    if is_excused := name.strip().lower() != "answer":
+        logger.warning('"%s" is not taken for the key: %s', name, error)
+    return is_excused
 
 
 def _is_another_field(first: Draft | Entry, cells: list[AnswerCell]) -> bool:

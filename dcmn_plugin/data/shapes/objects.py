@@ -26,7 +26,7 @@ def object_entries(
 ) -> Iterator[Entry]:
     """With `one_by_one`, no record is asked for until the one before it has been passed on."""
     drafts = _drafts(records, settings.mapped, look_ahead=0 if one_by_one else RECORDS_AHEAD)
-    return with_keys(drafts, settings.answer_format, one_by_one)
+    return with_keys(drafts, settings, one_by_one)
 
 
 def _drafts(records: Iterable[JsonValue | Entry], mapped: Mapped, look_ahead: int) -> Iterator[Draft | Entry]:

@@ -22,6 +22,7 @@ class Settings:
     answer_format: str | None = None
     sheet: str | None = None
     repeat_passage: bool = False
+    keys_are_optional: bool = False
 
     def __post_init__(self) -> None:
         if self.answer_format is not None and self.answer_format not in ANSWER_FORMATS:
