@@ -23,9 +23,10 @@ SETS = {
 }
 
 
-def drawn(name: str, data: Path) -> list[Passage]:
+def drawn(name: str, data: Path, questions: int | None = None) -> list[Passage]:
     """By a hash of the passage, as `hold_out` draws, so Story Cloze's are those that training omits."""
-    reader, place, wanted = SETS[name]
+    reader, place, usual = SETS[name]
+    wanted = questions or usual
     passages = sorted(
         reader().read_passages(data / place), key=lambda p: hashlib.sha256(p.text.encode()).digest()
     )
@@ -35,6 +36,11 @@ def drawn(name: str, data: Path) -> list[Passage]:
             taken.append(passage)
             count += len(passage.questions)
     return taken
+
+
+def in_points(values: list[float]) -> str:
+    mean, margin = mean_and_margin(values)
+    return f"{100 * mean:.1f} ± {100 * margin:.1f}"
 
 
 def main() -> None:

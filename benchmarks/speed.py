@@ -11,6 +11,7 @@ from typing import Any
 from benchmarks.common import Line, in_new_process, interval, joined, race_passages, time_rounds
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+READY = {"fast": "google/flan-t5-base", "accurate": "google/flan-t5-large"}
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,9 @@ def small_systems(runs: Path) -> list[System]:
     ]
 
 
-def large_systems(runs: Path) -> list[System]:
-    """Ours are cpu/race, and whichever of its kin have been exported."""
-    peer = System("FLAN-T5 prompted", "peers:PromptedPeer", "google/flan-t5-base")
-    exports = sorted(f"cpu/{path.name}" for path in runs.glob("cpu/race*_int8") if "fast" not in path.name)
-    return [peer, *(_ours(runs, name, peer.name) for name in ["cpu/race", *exports])]
+def ready_systems(name: str) -> list[System]:
+    peer = System(f"{READY[name]} prompted", "peers:PromptedPeer", READY[name])
+    return [peer, System(name, "ours:Answerer", name, peer=peer.name)]
 
 
 def peers_with_onednn(systems: list[System]) -> list[System]:
@@ -125,14 +124,15 @@ def _row(own: dict, peer: dict | None) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("group", choices=["small", "large"], help="MiniLM's systems, or FLAN-T5's")
+    parser.add_argument("group", choices=["small", *READY], help="MiniLM's systems, or a ready model")
     parser.add_argument("--dev", type=Path, default=Path("data/RACE/dev"))
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     parser.add_argument("--questions", type=int, default=1000, help="how many to predict")
     parser.add_argument("--training-questions", type=int, default=160)
+    parser.add_argument("--probe", type=int, default=24, help="how many choose a peer's batch size")
     args = parser.parse_args()
-    systems = (small_systems if args.group == "small" else large_systems)(args.runs)
-    counts = {"predict": args.questions, "train": args.training_questions, "probe": 24}
+    systems = ready_systems(args.group) if args.group in READY else small_systems(args.runs)
+    counts = {"predict": args.questions, "train": args.training_questions, "probe": args.probe}
     results = compare(systems + peers_with_onednn(systems), args.dev, counts)
     (args.runs / f"speed_{args.group}.json").write_text(json.dumps(results))
 

@@ -24,11 +24,15 @@ _word_scorer = lru_cache(2)(WordScorer)
 class MultipleChoiceModel(AnsweringModel):
     """A subclass implements `score_options`. Where the embedder scores options too, the two are added."""
 
+    # How many sentences eq. 2 proposes where there is no selector, and how many an answer shows.
+    _evidence_candidates = EVIDENCE_SENTENCES
+    _most_evidence: int | None = None
+
     def __init__(self, vocab: Vocabulary, embedder: Embedder, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self.embedder = embedder
         self.starts_trained = embedder.scores_options
-        self._evidence_finder = CosineSelector(embedder.get_output_dim(), EVIDENCE_SENTENCES)
+        self._evidence_finder = CosineSelector(embedder.get_output_dim(), self._evidence_candidates)
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:
         """Return (questions, options) logits, and the sentences behind them if the model selects any."""
@@ -68,7 +72,7 @@ class MultipleChoiceModel(AnsweringModel):
             for sentence, score in zip(sentences, scores, strict=True)
             if 0 <= sentence < len(passage.sentences)
         }
-        return {"evidence": evidence(passage, scored)}
+        return {"evidence": evidence(passage, scored, self._most_evidence)}
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> Self:

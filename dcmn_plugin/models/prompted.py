@@ -9,6 +9,7 @@ from allennlp.models import Model
 from torch import Tensor
 
 from dcmn_plugin.encoding import Embedder
+from dcmn_plugin.models.answering import EVIDENCE_SENTENCES
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 from dcmn_plugin.modules import EncodedQuestions
 
@@ -19,6 +20,8 @@ class Prompted(MultipleChoiceModel):
 
     `temperature` divides the logits, to calibrate the probabilities.
     """
+
+    _evidence_candidates, _most_evidence = 5, EVIDENCE_SENTENCES
 
     def __init__(
         self, vocab: Vocabulary, embedder: Embedder, temperature: float = 1.0, **kwargs: Any
