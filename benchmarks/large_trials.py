@@ -76,7 +76,7 @@ def main() -> None:
     keys = torch.tensor([question.answer for passage in passages for question in passage.questions])
     was, now = ((each.argmax(dim=1) == keys).float() for each in (before, after))
     print(
-        f"{args.trial}: {in_points(now.tolist())}, a gain of {in_points((now - was).tolist())} (n = {len(keys)})"
+        f"{args.trial}: {in_points(now.tolist())}, gain {in_points((now - was).tolist())} (n = {len(keys)})"
     )
 
 

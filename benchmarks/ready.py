@@ -17,9 +17,9 @@ SETS = {
     "race_middle": (RaceReader, "RACE/dev/middle", None),
     "race_high": (RaceReader, "RACE/dev/high", 1000),
     "mc500": (MCTestReader, "MCTest/mc500.dev.tsv", None),
-    "mcscript": (MCScriptReader, "MCScript/annotated/dev-data.xml", 500),
+    "mcscript": (MCScriptReader, "MCScript/annotated/dev-data.xml", 300),
     "story_cloze": (StoryClozeReader, "StoryCloze", 375),
-    "dream": (DreamReader, "DREAM/dev.json", 500),
+    "dream": (DreamReader, "DREAM/dev.json", 300),
 }
 
 
@@ -64,9 +64,7 @@ def main() -> None:
         best = fit_temperature([(each.log(), key) for each, key in zip(probabilities, keys, strict=True)])
         best *= float(models[0]._model.temperature)
         gains = [[own - other for own, other in zip(right, rival, strict=True)] for rival in rivals]
-        accuracy, *gain = (
-            "{:.1f} ± {:.1f}".format(*(100 * x for x in mean_and_margin(each))) for each in [right, *gains]
-        )
+        accuracy, *gain = map(in_points, [right, *gains])
         print(
             f"| {name} | {len(keys)} | {accuracy} | {error:.3f} | {best:.2f} | {''.join(gain)} |", flush=True
         )

@@ -1,6 +1,7 @@
 """Beginning one model's training with another's weights."""
 
 import logging
+import os
 from collections.abc import Iterable
 
 import torch
@@ -18,7 +19,9 @@ _ENCODER = "embedder.encoder."
 def read_weights(archive: str) -> dict[str, Tensor]:
     try:
         with model_folder(archive) as folder:
-            return torch.load(get_weights_path(folder), map_location="cpu", weights_only=True)
+            if not os.path.getsize(path := get_weights_path(folder)):
+                raise ConfigurationError(f"{archive} was never trained; build on it with dcmn.over(...)")
+            return torch.load(path, map_location="cpu", weights_only=True)
     except FileNotFoundError:
         raise ConfigurationError(
             f"start_from: there is no trained model at {archive}. Train that one first, or start from the "

@@ -51,3 +51,5 @@ def test_an_archive_that_cannot_serve_is_refused(archive, encoders, tmp_path):
         started(tmp_path / "runs/cpu/race/model.tar.gz")
     with pytest.raises(ConfigurationError, match=r"is not a whole model\.tar\.gz"):
         started(QUESTIONS)
+    with pytest.raises(ConfigurationError, match="fast was never trained"):
+        started("fast")

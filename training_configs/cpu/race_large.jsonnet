@@ -2,6 +2,6 @@
 local dcmn = import '../lib/dcmn.libsonnet';
 
 dcmn.over(import '../ready/accurate.jsonnet') + dcmn.race('data/RACE/train') + {
-  max_train_questions: 600,
+  max_train_questions: 400,
   held_out_questions: 100,
 }
