@@ -5,14 +5,14 @@ import re
 
 from dcmn_plugin.data.passage import Question
 
-_LETTER = r"\(?[a-z]\b[).]?"
+_LETTER = r"\(?[a-h]\b[).]?"
 _POINTS_TO_OTHERS = re.compile(
     rf"""
       \b(the|all|none|both|neither|either|any|of)\s+(mentioned\s+|listed\s+)?(above|below)\b
         \s*(options?|answers?|choices?|statements?|(is|are)\b.*)?\W*$
     | \b(options?|answers?|choices?|statements?)\s+(above|below)\b
     | ^\W*((both|either|neither|only|all\s+of|options?|answers?|choices?)\s+)*
-        {_LETTER}(\s*(,|&|\+|/|and|n?or|but\s+not|,\s*and|,\s*or)\s*{_LETTER})+
+        {_LETTER}(\s*(,|&|and|n?or|but\s+not|,\s*and|,\s*or)\s*{_LETTER})+
         (\s+(only|both|(is|are)\b.*))?\W*$
     | ^\W*(both|either|neither|options|answers|choices)\s+\(?\d\)?(\s*(,|&|and|n?or)\s*\(?\d\)?)+\W*$
     """,
