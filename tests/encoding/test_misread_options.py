@@ -101,7 +101,8 @@ def test_a_question_whose_options_point_to_others_keeps_their_order(model):
 
 POINTERS = "Both A and B|a & c|(A) and (B) only|A, B, and C.|Neither B nor C|Options A and B are correct|"
 POINTERS += "All of the above|None of the above.|all the above answers|All above is right.|Both 1 and 2"
-PLAIN = "A cat and a dog|Vitamins A and C|It is above the door|The room above|I and my dog|a + b|x and y|All of them|1 and 2"
+PLAIN = "A cat and a dog|Vitamins A and C|It is above the door|The room above|I and my dog|All of them|"
+PLAIN += "1 and 2|a + b|x and y"
 
 
 @pytest.mark.parametrize("option", f"{POINTERS}|{PLAIN}".split("|"))
