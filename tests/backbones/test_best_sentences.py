@@ -32,7 +32,7 @@ def test_the_sentences_nearest_an_option_are_kept(encoders):
         ]
     vectors[-1] = 0  # a token is dropped by the mask alone, whatever its vector
     below = SimpleNamespace(encode=lambda rows: Encoded([vectors], [torch.ones(len(row), dtype=torch.bool)]))
-    (found,), (kept,) = BestSentences(below, 2).encode([row])
+    (found,), (kept,), _ = BestSentences(below, 2).encode([row])
     dropped = [
         at for at, sentence in zip(passage, placed.sentence_ids, strict=True) if sentence not in (1, 3)
     ]

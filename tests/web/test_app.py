@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dcmn_plugin.commands.arguments import load_predictor
+from dcmn_plugin import load
 from dcmn_plugin.web.app import LARGEST_BODY_MB, MOST_QUESTIONS, create_app
 
 QUESTION = {"question": "Which cat?", "options": ["red", "blue"]}
@@ -11,7 +11,7 @@ LINE = {"id": "7", "passage": "The cat is red. It sat.", **QUESTION}
 
 @pytest.fixture(scope="module")
 def predictor(trained_run):
-    return load_predictor(str(trained_run), -1)
+    return load(str(trained_run), -1)
 
 
 @pytest.fixture

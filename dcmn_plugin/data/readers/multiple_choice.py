@@ -22,12 +22,21 @@ class MultipleChoiceReader(PassageReader):
 
     def __init__(
         self,
-        *args: Any,
+        max_instances: int | None = None,
+        manual_distributed_sharding: bool = False,
+        manual_multiprocess_sharding: bool = False,
+        serialization_dir: str | None = None,
         columns: dict[str, Any] | None = None,
         answer_format: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(*args, **kwargs)
+        super().__init__(
+            max_instances,
+            manual_distributed_sharding,
+            manual_multiprocess_sharding,
+            serialization_dir,
+            **kwargs,
+        )
         self.settings = Settings(dict(columns or {}), answer_format)
 
     def scan(self, path: str) -> Iterator[Entry]:

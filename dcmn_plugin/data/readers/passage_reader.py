@@ -1,7 +1,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField
@@ -32,8 +31,17 @@ class PassageReader(DatasetReader):
 
     suffixes: tuple[str, ...] = ()
 
-    def __init__(self, *args: Any, keep_bad_keys: bool = False, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(
+        self,
+        max_instances: int | None = None,
+        manual_distributed_sharding: bool = False,
+        manual_multiprocess_sharding: bool = False,
+        serialization_dir: str | None = None,
+        keep_bad_keys: bool = False,
+    ) -> None:
+        super().__init__(
+            max_instances, manual_distributed_sharding, manual_multiprocess_sharding, serialization_dir
+        )
         self.keep_bad_keys = keep_bad_keys
 
     def scan(self, path: str) -> Iterator[Entry]:
