@@ -13,7 +13,7 @@ from benchmarks.common import interval
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=Path, default=Path("runs"))
-    parser.add_argument("--output", default="docs/speed.png")
+    parser.add_argument("--output", default="runs/speed.png")
     args = parser.parse_args()
     saved = [each for path in sorted(args.runs.glob("speed_*.json")) for each in json.loads(path.read_text())]
     shown = [each for each in saved if each["right"] and not each["onednn"]]
