@@ -1,7 +1,6 @@
 """Checkpoints that a kill or a full disk cannot spoil."""
 
 import math
-import os
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,24 +10,13 @@ import torch
 from allennlp.common.util import is_distributed
 from allennlp.training import Checkpointer, Trainer
 
+from dcmn_plugin._host.whole_files import whole_file
+
 
 def save_whole(state: Any, path: str) -> None:
     """`path` gets all of `state`, or stays as it was."""
-    partial = Path(f"{path}.partial")
-    try:
-        with partial.open("wb") as file:
-            torch.save(state, file)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except (OSError, RuntimeError) as error:
-        # torch meets a failed write with an error of its own.
-        cause = error if isinstance(error, OSError) else error.__context__
-        if not isinstance(cause, OSError):
-            raise
-        raise OSError(cause.errno, cause.strerror, path) from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with whole_file(path) as partial, partial.open("wb") as file:
+        torch.save(state, file)
 
 
 @Checkpointer.register("default", exist_ok=True)

@@ -9,7 +9,9 @@ from dcmn_plugin.commands.overwriting import refuse_overwriting
 from dcmn_plugin.commands.predict import Predict
 from dcmn_plugin.commands.serve import Serve
 from dcmn_plugin.commands.train import Train
+from dcmn_plugin.commands.writable import refuse_unwritable
 
 check_arguments_with(refuse_overwriting)
+check_arguments_with(refuse_unwritable)
 
 __all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]

@@ -25,14 +25,17 @@ _MODEL_PARTS: tuple[str, ...] = (
     "members",
 )
 _MODEL_PARTS += ("*.safetensors*", "*.bin*", "*.jinja", "*.model", "*token*.json", "vocab.*", "merges.txt")
-_REPORTS = {"audit": ("questions.jsonl", "report.html"), "ablate": ("results.json", "report.html")}
+REPORTS = {
+    "audit": ("questions.jsonl", "report.html", "findings.xlsx"),
+    "ablate": ("results.json", "report.html"),
+}
 
 
 def refuse_overwriting(args: argparse.Namespace) -> None:
     """Goes by the names of the arguments, which all commands share."""
     written = _named(args, "output_file", "predictions_output_file", "output_path")
     for folder in _named(args, "serialization_dir"):
-        reports = _REPORTS.get(args.func.__name__, ())
+        reports = REPORTS.get(args.func.__name__, ())
         written += [folder] if getattr(args, "force", False) else [Path(folder, each) for each in reports]
     for source in _read_by(args) if written else ():
         for target in written:

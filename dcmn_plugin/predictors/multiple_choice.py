@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from allennlp.common import Tqdm
 from allennlp.common.util import JsonDict
@@ -8,6 +9,7 @@ from allennlp.predictors import Predictor
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import parse_passage, to_instance
 from dcmn_plugin.predictors.batching import answer_in_order
+from dcmn_plugin.predictors.journal import Journal
 from dcmn_plugin.predictors.lanes import suits_lanes
 
 DEFAULT_BATCH_SIZE = 16
@@ -16,7 +18,12 @@ BATCHES_AHEAD = 64
 
 @Predictor.register("multiple_choice")
 class MultipleChoicePredictor(Predictor):
-    """Takes the `multiple_choice` reader's lines, whichever reader the model was trained with."""
+    """Takes the `multiple_choice` reader's lines, whichever reader the model was trained with.
+
+    With a `journal`, `predict_passages` and `answer_all` keep their answers, and reuse those kept before.
+    """
+
+    journal: Journal | None = None
 
     def predict(self, passage: str, question: str, options: list[str]) -> JsonDict:
         """Answer one question. Returns what an output line holds for it under `answers`."""
@@ -31,10 +38,9 @@ class MultipleChoicePredictor(Predictor):
         before it is answered before the `InputError` is raised.
         """
         in_lanes = suits_lanes(self, self._model)
+        answer = self._model.answer if in_lanes else self._answer_as_instances
         return answer_in_order(
-            self._model.answer
-            if in_lanes
-            else lambda batch: self.predict_batch_instance([*map(to_instance, batch)]),
+            partial(self.journal.answer, answer) if self.journal else answer,
             map(self._checked, passages),
             batch_size,
             look_ahead or BATCHES_AHEAD * batch_size,
@@ -58,6 +64,9 @@ class MultipleChoicePredictor(Predictor):
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
         # The outputs are JSON already, and AllenNLP's `sanitize` would turn a null id into "None".
         return self._model.forward_on_instances(instances) if instances else []
+
+    def _answer_as_instances(self, batch: list[Passage]) -> list[JsonDict]:
+        return self.predict_batch_instance([*map(to_instance, batch)])
 
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return to_instance(parse_passage(json_dict))

@@ -1,0 +1,86 @@
+"""Files and folders that appear whole or not at all, whether a kill or a full disk comes between."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PARTIAL = ".partial"
+_OPEN_STREAMS = ("/dev/std", "/dev/fd/", "/proc/")
+
+
+@contextmanager
+def whole_file(path: str | os.PathLike) -> Iterator[Path]:
+    """Write to the path that this gives, and close it. It takes the place of `path` if the block succeeds."""
+    if not is_replaceable(path):
+        with naming_failures(path):
+            yield Path(path)
+        return
+    target = Path(path).resolve()  # a link keeps pointing at the file
+    partial = target.with_name(target.name + PARTIAL)
+    try:
+        with naming_failures(path):
+            yield partial
+            _flush_to_disk(partial)
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_whole(path: str | os.PathLike, text: str) -> None:
+    with whole_file(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def whole_folder(path: Path, last: str) -> Iterator[Path]:
+    """As `whole_file`, for a folder that is new or empty.
+
+    An existing one may be in use or a mounted disk. So it is filled instead, with the file `last` at the end.
+    """
+    partial = path / PARTIAL if path.exists() else path.with_name(f".{path.name}{PARTIAL}")
+    shutil.rmtree(partial, ignore_errors=True)  # a killed run's
+    try:
+        with naming_failures(path):
+            partial.mkdir(parents=True)
+            yield partial
+            for file in filter(Path.is_file, partial.rglob("*")):
+                _flush_to_disk(file)
+            if not path.exists():
+                partial.rename(path)
+                return
+            for part in sorted(partial.iterdir(), key=lambda part: part.name == last):
+                part.rename(path / part.name)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def is_replaceable(path: str | os.PathLike) -> bool:
+    """False for what can only be written in place: a pipe, a device, or a file in a closed folder."""
+    if os.path.abspath(path).startswith(_OPEN_STREAMS):
+        return False
+    target = Path(path).resolve()
+    return not target.exists() or (target.is_file() and os.access(target.parent, os.W_OK))
+
+
+@contextmanager
+def naming_failures(path: str | os.PathLike) -> Iterator[None]:
+    """The system's error for a failed write names no file, or only the partial one."""
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        # torch meets a failed write with an error of its own.
+        cause = error if isinstance(error, OSError) else error.__context__
+        if not (isinstance(cause, OSError) and cause.errno):
+            raise
+        if cause.filename and PARTIAL not in f"{cause.filename}{cause.filename2}":
+            raise
+        raise OSError(cause.errno, cause.strerror, os.fspath(path)) from None
+
+
+def _flush_to_disk(path: Path) -> None:
+    with path.open("ab") as file:  # Windows flushes only a file that is open for writing
+        os.fsync(file.fileno())
