@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from dcmn_plugin._host.workers import over_workers
+from dcmn_plugin.models import lightgbm_process
 from dcmn_plugin.modules.cloze import Ranker
 
 
@@ -24,37 +25,37 @@ class LambdaMartRanker(Ranker):
             **(settings or {}),
         }
         self._seen: list[tuple[Tensor, int]] = []
-        self._booster: Any = None
+        self._grown = ""  # the trees, in LightGBM's text format
         self.scale = torch.nn.Parameter(torch.ones(()))
 
     def forward(self, features: Tensor) -> Tensor:
-        if self._booster is None:
+        if not self._grown:
             return self.scale * features.new_zeros(len(features))
-        return self.scale * torch.from_numpy(self._booster.predict(features.numpy(force=True))).to(features)
+        scores = lightgbm_process.predict(self._grown, features.numpy(force=True))
+        return self.scale * torch.from_numpy(scores).to(features)
 
     def contributions(self, features: Tensor) -> Tensor:
         """Shapley values, without the constant that all candidates share."""
-        if self._booster is None:
+        if not self._grown:
             return torch.zeros_like(features)
-        values = self._booster.predict(features.numpy(force=True), pred_contrib=True)
+        values = lightgbm_process.predict(self._grown, features.numpy(force=True), contributions=True)
         return self.scale * torch.from_numpy(values[:, :-1]).to(features)
 
     def observe(self, features: Tensor, answer: int) -> None:
-        if self._booster is None:
+        if not self._grown:
             self._seen.append((features, answer))
 
     def fit(self) -> None:
-        import lightgbm  # slow to import
-
-        if self._booster is not None:
+        if self._grown:
             return
         seen, self._seen = [each for of_worker in over_workers(self._seen) for each in of_worker], []
-        data = lightgbm.Dataset(
+        self._grown = lightgbm_process.train(
+            self._settings,
+            self._trees,
             torch.cat([features for features, _ in seen]).numpy(),
             torch.cat([torch.arange(len(features)) == answer for features, answer in seen]).numpy(),
-            group=[len(features) for features, _ in seen],
+            [len(features) for features, _ in seen],
         )
-        self._booster = lightgbm.train(self._settings, data, self._trees)
 
     def get_extra_state(self) -> Tensor | list[tuple[Tensor, int]]:
         """The trees go among the weights, as the bytes of LightGBM's text format.
@@ -63,14 +64,10 @@ class LambdaMartRanker(Ranker):
         """
         if self._seen:
             return list(self._seen)
-        text = "" if self._booster is None else self._booster.model_to_string()
-        return torch.tensor(bytearray(text.encode()), dtype=torch.uint8)
+        return torch.tensor(bytearray(self._grown.encode()), dtype=torch.uint8)
 
     def set_extra_state(self, state: Tensor | list[tuple[Tensor, int]]) -> None:
-        import lightgbm
-
         if isinstance(state, list):
-            self._seen, self._booster = state, None
-            return
-        text = state.numpy(force=True).tobytes().decode()
-        self._booster = lightgbm.Booster(model_str=text) if text else None
+            self._seen, self._grown = state, ""
+        else:
+            self._grown = state.numpy(force=True).tobytes().decode()
