@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import re
 import shutil
 import tarfile
 import tempfile
@@ -14,11 +15,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from allennlp.commands import train
 from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.common.meta import META_NAME, Meta
 from allennlp.models import archival
+from safetensors import SafetensorError
+
+from dcmn_plugin._host.damage import check_weights, damaged
+from dcmn_plugin._host.whole_files import naming_failures, whole_file
 
 ARCHIVE_FORMAT = 1
 FORMAT_KEY = "dcmn_format"
@@ -33,6 +39,7 @@ def guard_archives() -> None:
     Meta.from_path = staticmethod(lambda path: Meta(json.loads(Path(path).read_text())["version"]))
     Registrable.resolve_class_name = classmethod(_resolve_class_name)
     vars(archival).update(cached_path=find_model, extracted_archive=_extracted, _load_model=_load_model)
+    vars(train).update(archive_model=_archive_whole)
 
 
 def also_find(as_archive: Callable[[str], str | None]) -> None:
@@ -60,7 +67,13 @@ def model_folder(model: str | PathLike) -> Iterator[Path]:
     """A model's checked files. An archive stays unpacked only inside the block."""
     path = find_model(model)
     with nullcontext(path) if Path(path).is_dir() else _extracted(path) as folder:
+        check_weights(archival.get_weights_path(folder))
         yield Path(folder)
+
+
+def _archive_whole(serialization_dir: str | PathLike, **options: Any) -> None:
+    with whole_file(Path(serialization_dir, "model.tar.gz")) as partial:
+        archival.archive_model(serialization_dir, archive_path=partial, **options)
 
 
 def _write_meta(meta: Meta, path: str | PathLike) -> None:
@@ -80,6 +93,11 @@ def _check_contents(folder: Path, name: str | PathLike) -> None:
         )
     if not (folder / archival.CONFIG_NAME).exists():
         raise ConfigurationError(f"{name} is not a trained model: it has no {archival.CONFIG_NAME}")
+    for path in folder.glob("encoder/*.json"):
+        try:
+            json.loads(path.read_bytes())
+        except ValueError:
+            raise damaged(Path(name, path.relative_to(folder))) from None
 
 
 @contextmanager
@@ -87,8 +105,11 @@ def _extracted(path: str | PathLike, cleanup: bool = True) -> Iterator[str]:
     folder, keep = tempfile.mkdtemp(), False
     try:
         try:
-            with tarfile.open(path, "r:gz") as archive:
-                archive.extractall(folder, filter="data")
+            with gzip.open(path) as stream, naming_failures(folder):
+                with tarfile.open(fileobj=stream, mode="r:") as archive:
+                    archive.extractall(folder, filter="data")
+                while stream.read(2**20):  # gzip checks its sum at the end, which tar never reaches
+                    pass
         except tarfile.FilterError as error:
             raise ConfigurationError(f"{path} is unsafe to unpack: {error}") from None
         except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error) as error:
@@ -101,11 +122,19 @@ def _extracted(path: str | PathLike, cleanup: bool = True) -> Iterator[str]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _load_model(*args: Any) -> Any:
+def _load_model(config: Any, weights: str, *args: Any) -> Any:
+    check_weights(weights)
     try:
-        return _stock_load_model(*args)
+        return _stock_load_model(config, weights, *args)
     except pickle.UnpicklingError:
-        raise ConfigurationError("the model's weights hold more than tensors, and were not loaded") from None
+        cause = "the model's weights are damaged or hold more than tensors, and were not loaded"
+    except (EOFError, SafetensorError):
+        cause = "the model's weights are damaged or cut short; copy or download them again"
+    except RuntimeError as error:
+        if not re.match(r"Error.* loading state.dict", str(error)):
+            raise
+        cause = f"the weights do not fit the model's config: {' '.join(str(error).split()):.300}"
+    raise ConfigurationError(cause)
 
 
 def _resolve_class_name(base: type, name: str) -> tuple[type, str | None]:

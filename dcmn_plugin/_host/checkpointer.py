@@ -10,10 +10,11 @@ import torch
 from allennlp.common.util import is_distributed
 from allennlp.training import Checkpointer, Trainer
 
+from dcmn_plugin._host.damage import check_weights
 from dcmn_plugin._host.whole_files import whole_file
 
 
-def save_whole(state: Any, path: str) -> None:
+def save_whole(state: Any, path: str | Path) -> None:
     """`path` gets all of `state`, or stays as it was."""
     with whole_file(path) as partial, partial.open("wb") as file:
         torch.save(state, file)
@@ -50,6 +51,11 @@ class DurableCheckpointer(Checkpointer):
         save_whole(state.model_state, self._model_state_path(*moment))
         # Finding both files there, AllenNLP only removes the old ones.
         super().save_checkpoint(SimpleNamespace(get_checkpoint_state=lambda: state))
+
+    def load_checkpoint(self) -> Any:
+        for path in self.find_latest_checkpoint() or ():
+            check_weights(path)
+        return super().load_checkpoint()
 
     def _remove_checkpoint(self, epochs_completed: int, batches_in_epoch_completed: int) -> None:
         """AllenNLP's pattern for batch 10 also matches batch 100."""

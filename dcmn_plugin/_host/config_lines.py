@@ -31,7 +31,7 @@ def located_in(config_path: str) -> Iterator[None]:
 
 
 def _suspect_lines(config: Path, message: str) -> list[int]:
-    text = config.read_text(errors="replace") if config.is_file() else ""
+    text = config.read_text("utf-8", errors="replace") if config.is_file() else ""
     lines = [_COMMENT.sub("", line) for line in text.split("\n")]
 
     def holding(pattern: re.Pattern[str], word: str) -> list[int]:

@@ -1,6 +1,7 @@
 """Files and folders that appear whole or not at all, whether a kill or a full disk comes between."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,14 +12,17 @@ _OPEN_STREAMS = ("/dev/std", "/dev/fd/", "/proc/")
 
 
 @contextmanager
-def whole_file(path: str | os.PathLike) -> Iterator[Path]:
-    """Write to the path that this gives, and close it. It takes the place of `path` if the block succeeds."""
+def whole_file(path: str | os.PathLike, suffix: str = "") -> Iterator[Path]:
+    """Write to the path that this gives, and close it. It takes the place of `path` if the block succeeds.
+
+    `suffix` ends the given path, for a writer that chooses its format by that.
+    """
     if not is_replaceable(path):
         with naming_failures(path):
             yield Path(path)
         return
     target = Path(path).resolve()  # a link keeps pointing at the file
-    partial = target.with_name(target.name + PARTIAL)
+    partial = target.with_name(target.name + PARTIAL + suffix)
     try:
         with naming_failures(path):
             yield partial
@@ -31,8 +35,9 @@ def whole_file(path: str | os.PathLike) -> Iterator[Path]:
 
 
 def write_whole(path: str | os.PathLike, text: str) -> None:
+    """Half a character, as an `id` or a file's name may hold, is written as its escape."""
     with whole_file(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 @contextmanager
@@ -71,14 +76,20 @@ def naming_failures(path: str | os.PathLike) -> Iterator[None]:
     """The system's error for a failed write names no file, or only the partial one."""
     try:
         yield
-    except (OSError, RuntimeError) as error:
-        # torch meets a failed write with an error of its own.
-        cause = error if isinstance(error, OSError) else error.__context__
-        if not (isinstance(cause, OSError) and cause.errno):
-            raise
-        if cause.filename and PARTIAL not in f"{cause.filename}{cause.filename2}":
+    except Exception as error:
+        cause = system_error(error)
+        if not cause or (cause.filename and PARTIAL not in f"{cause.filename}{cause.filename2}"):
             raise
         raise OSError(cause.errno, cause.strerror, os.fspath(path)) from None
+
+
+def system_error(error: BaseException) -> OSError | None:
+    """torch meets a failed write with an error of its own, and libraries in Rust give only its number."""
+    cause = error.__context__ if isinstance(error, RuntimeError) else error
+    if isinstance(cause, OSError):
+        return cause if cause.errno else None
+    number = re.search(r"\(os error (\d+)\)", str(error))
+    return OSError(int(number[1]), os.strerror(int(number[1]))) if number else None
 
 
 def _flush_to_disk(path: Path) -> None:

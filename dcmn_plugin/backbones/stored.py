@@ -2,20 +2,25 @@
 
 import hashlib
 import json
+import logging
 import os
 import threading
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 from torch import Tensor
 
 from dcmn_plugin.backbones.backbone import Backbone, Encoded
 from dcmn_plugin.backbones.fingerprint import Fingerprint, bytes_of
 from dcmn_plugin.backbones.rows import Row
+
+logger = logging.getLogger(__name__)
 
 VECTOR_STORE_VARIABLE = "DCMN_VECTOR_STORE"
 
@@ -32,6 +37,7 @@ class Stored:
     recipe: str
     dtype: torch.dtype
     folder: str | os.PathLike | None
+    _is_writable = True
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         device = self.fingerprint.encoder.word_embeddings.weight.device
@@ -45,10 +51,22 @@ class Stored:
                 encoded = self.below.encode(unread)
             for row, vectors, kept in zip(unread, encoded.vectors, encoded.kept, strict=True):
                 found[row] = {"vectors": vectors.to(self.dtype).contiguous(), "kept": kept}
-                if paths:
-                    _write(found[row], paths[row])
+                if paths and self._is_writable:
+                    self._store(found[row], paths[row])
         recalled = [found[row]["vectors"].to(device, torch.float32) for row in rows]
         return Encoded(recalled, [found[row]["kept"].to(device) for row in rows])
+
+    def _store(self, tensors: dict[str, Tensor], path: Path) -> None:
+        partial = path.with_suffix(f".{threading.get_native_id()}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(save(tensors | {"checksum": _checksum(tensors)}))
+            partial.replace(path)
+        except OSError as error:  # a store only saves time, so the run goes on
+            logger.warning("No more vectors are stored in %s: %s", self.folder, error.strerror)
+            self._is_writable = False
+            with suppress(OSError):
+                partial.unlink()
 
 
 def _hash(row: Row) -> str:
@@ -57,14 +75,14 @@ def _hash(row: Row) -> str:
 
 
 def _read(path: Path) -> dict[str, Tensor] | None:
+    """None for a file that is missing or damaged. The first release's files have no checksum."""
     try:
-        return {name: values.clone() for name, values in load_file(path).items()}
-    except (FileNotFoundError, SafetensorError):  # a killed run may leave half a file
+        tensors = load(path.read_bytes())
+        expected = _checksum(tensors)
+    except (OSError, SafetensorError, KeyError):
         return None
+    return tensors if tensors.pop("checksum", expected).equal(expected) else None
 
 
-def _write(tensors: dict[str, Tensor], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{threading.get_native_id()}")
-    save_file(tensors, partial)
-    partial.replace(path)
+def _checksum(tensors: dict[str, Tensor]) -> Tensor:
+    return torch.tensor([zlib.crc32(bytes_of(tensors[name])) for name in ("vectors", "kept")])

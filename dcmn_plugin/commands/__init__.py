@@ -1,5 +1,6 @@
 from dcmn_plugin._host.remedies import check_arguments_with
 from dcmn_plugin.commands.ablate import Ablate
+from dcmn_plugin.commands.arguments import check_device
 from dcmn_plugin.commands.audit import Audit
 from dcmn_plugin.commands.ensemble import Combine
 from dcmn_plugin.commands.evaluate import Evaluate
@@ -13,5 +14,6 @@ from dcmn_plugin.commands.writable import refuse_unwritable
 
 check_arguments_with(refuse_overwriting)
 check_arguments_with(refuse_unwritable)
+check_arguments_with(check_device)
 
 __all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]

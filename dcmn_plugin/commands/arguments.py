@@ -3,10 +3,13 @@
 import argparse
 from pathlib import Path
 
+import torch
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
 from allennlp.data import DatasetReader
+
+from dcmn_plugin._host.whole_files import PARTIAL
 
 MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, or an instruction-tuned model's name"
 
@@ -42,10 +45,16 @@ def add_new_folder_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def check_new_folder(folder: Path) -> None:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if folder.exists() and (folder.is_file() or any(each.name != PARTIAL for each in folder.iterdir())):
         raise ConfigurationError(f"{folder} already holds something; name a new or empty folder")
 
 
 def check_batch_size(args: argparse.Namespace) -> None:
     if args.batch_size is not None and args.batch_size < 1:
         raise ConfigurationError(f"--batch-size must be at least 1, not {args.batch_size}")
+
+
+def check_device(args: argparse.Namespace) -> None:
+    if (device := getattr(args, "cuda_device", -1)) >= 0 and device >= (count := torch.cuda.device_count()):
+        found = f"the last GPU is number {count - 1}" if count else "torch finds no GPU"
+        raise ConfigurationError(f"--cuda-device is {device}, but {found}; leave it out to use the CPU")

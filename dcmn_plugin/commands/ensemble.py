@@ -1,9 +1,9 @@
 import argparse
 import shutil
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
-import torch
 from allennlp.commands import Subcommand
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
@@ -12,6 +12,8 @@ from allennlp.data import Vocabulary
 from allennlp.models.archival import CONFIG_NAME, archive_model, get_weights_path
 
 from dcmn_plugin._host.archives import model_folder
+from dcmn_plugin._host.checkpointer import save_whole
+from dcmn_plugin._host.whole_files import whole_folder
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
@@ -34,8 +36,10 @@ def combine(args: argparse.Namespace) -> None:
         raise ConfigurationError("an ensemble needs at least two models")
     target = args.serialization_dir
     check_new_folder(target)
-    target.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target) as scratch:
+    with (
+        whole_folder(target, last="model.tar.gz") as folder,
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+    ):
         members = [Path(scratch, MEMBERS_FOLDER, str(number)) for number in range(len(args.models))]
         configs = list(map(_unpack, args.models, members))
         kinds = [config["model"]["type"] for config in configs]
@@ -47,8 +51,11 @@ def combine(args: argparse.Namespace) -> None:
         configs[0].to_file(str(Path(scratch, CONFIG_NAME)))
         Meta.new().to_file(Path(scratch, META_NAME))
         Vocabulary().save_to_files(str(Path(scratch, "vocabulary")))
-        torch.save({}, Path(scratch, "best.th"))
-        shutil.move(archive_model(scratch, include_in_archive=[MEMBERS_FOLDER]), target)
+        save_whole({}, Path(scratch, "best.th"))
+        # AllenNLP takes the folder's path for a pattern, which a name with brackets would spoil.
+        archive = folder.absolute() / "model.tar.gz"
+        with chdir(scratch):
+            archive_model(".", archive_path=archive, include_in_archive=[MEMBERS_FOLDER])
     print(f"Next: allennlp predict {target / 'model.tar.gz'} DATA")
 
 

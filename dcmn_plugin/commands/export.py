@@ -1,15 +1,14 @@
 import argparse
 import logging
-import shutil
-import tempfile
 from pathlib import Path
 
-import torch
 from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.meta import META_NAME, Meta
 from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 
+from dcmn_plugin._host.checkpointer import save_whole
+from dcmn_plugin._host.whole_files import whole_folder
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder
 from dcmn_plugin.backbones.exports.exporting import export_encoder
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
@@ -35,16 +34,12 @@ def export(args: argparse.Namespace) -> None:
     target = args.serialization_dir
     check_new_folder(target)
     archive = load_archive(args.archive_file)
-    target.mkdir(parents=True, exist_ok=True)
     # The quantiser advises a step that is meant for static quantisation.
     logging.getLogger().addFilter(
         lambda record: "pre-processing before quantization" not in record.getMessage()
     )
-    # Written aside and then moved, so that a failure leaves nothing that looks like a model.
-    with tempfile.TemporaryDirectory(dir=target) as scratch:
-        _write(archive, Path(scratch), args)
-        for path in list(Path(scratch).iterdir()):
-            shutil.move(path, target)
+    with whole_folder(target, last=CONFIG_NAME) as folder:
+        _write(archive, folder, args)
     print(f"Next: allennlp predict {target} DATA")
 
 
@@ -56,7 +51,7 @@ def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     if isinstance(archive.model, Ensemble):
         for name, member in zip(archive.config["model"]["members"], archive.model.archives, strict=True):
             _write(member, folder / MEMBERS_FOLDER / name, args)
-        torch.save({}, folder / "weights.th")
+        save_whole({}, folder / "weights.th")
         return
     embedder = getattr(archive.model, "embedder", None)
     if not isinstance(embedder, TransformerEmbedder):
@@ -66,7 +61,7 @@ def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     weights = archive.model.state_dict()
     weights = {name: weight for name, weight in weights.items() if not name.startswith("embedder.encoder.")}
     weights["embedder.encoder.words.weight"] = embedder.encoder.word_embeddings.weight.detach()
-    torch.save(weights, folder / "weights.th")
+    save_whole(weights, folder / "weights.th")
     embedder.layout.tokenizer.pretrained.save_pretrained(folder / SAVED_ENCODER_FOLDER)
     export_encoder(
         embedder.encoder, folder / SAVED_ENCODER_FOLDER, args.int8, embedder.backbone.plan.shared_layers

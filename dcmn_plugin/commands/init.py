@@ -6,6 +6,7 @@ from pathlib import Path
 from allennlp.commands import Subcommand
 
 from dcmn_plugin._host.starter import starter_root
+from dcmn_plugin._host.whole_files import whole_file
 
 STARTER_FOLDERS = ("training_configs", "fixtures/sample")
 
@@ -29,7 +30,8 @@ def init(args: argparse.Namespace) -> None:
         target = args.folder / source.relative_to(root)
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
+            with whole_file(target) as partial:
+                shutil.copyfile(source, partial)
         elif not filecmp.cmp(source, target, shallow=False):
             print(f"Kept {target}, which differs from the shipped file.")
     print(f"Next, in {args.folder}: allennlp predict fast fixtures/sample/question.jsonl")

@@ -10,6 +10,7 @@ from pathlib import Path
 from allennlp.models.archival import CONFIG_NAME, get_weights_path
 
 from dcmn_plugin._host.archives import find_model
+from dcmn_plugin._host.damage import file_hash
 from dcmn_plugin.backbones.pretrained import fetch
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
@@ -19,11 +20,6 @@ def model_stamp(model: str | os.PathLike, *settings: object) -> str:
     """A hash of the files behind `MODEL`, and of any `settings` that change its answers."""
     parts = [version("dcmn-plugin"), settings, *_marks(Path(find_model(model)))]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-def file_hash(path: str | os.PathLike) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _marks(path: Path) -> Iterator[object]:

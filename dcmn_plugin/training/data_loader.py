@@ -11,6 +11,7 @@ from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.readers import passage_of, to_instance
 from dcmn_plugin.training.question_sampler import QuestionSampler
+from dcmn_plugin.training.worker_errors import unwrapping_worker_errors
 
 
 @DataLoader.register("questions")
@@ -47,9 +48,10 @@ class QuestionDataLoader(MultiProcessDataLoader):
             self._instances = self._instances or [to_instance(Passage("", ()))]
 
     def iter_instances(self) -> Iterator[Instance]:
-        for instance in super().iter_instances():
-            require_answers(passage_of(instance))
-            yield instance
+        with unwrapping_worker_errors():
+            for instance in super().iter_instances():
+                require_answers(passage_of(instance))
+                yield instance
 
 
 def require_answers(passage: Passage) -> None:

@@ -5,6 +5,7 @@ import torch
 from allennlp.commands.train import train_model_from_file
 
 from dcmn_plugin.backbones.encoders import Encoder
+from tests.full_disk import full_disk
 from tests.helpers import TINY_CONFIG, build_model, fixture_passages, probabilities
 from tests.tiny_encoders import save_encoder
 
@@ -79,3 +80,15 @@ def test_a_damaged_file_is_encoded_again(encoders, store):
     for path in store.rglob("*.safetensors"):
         path.write_bytes(path.read_bytes()[:200])
     assert probabilities(frozen(encoders["bert"]), fixture_passages()) == expected
+
+
+def test_a_flipped_bit_or_a_store_that_cannot_be_written_changes_no_result(encoders, store, rows_read):
+    expected = probabilities(frozen(encoders["bert"]), fixture_passages())
+    for path in store.rglob("*.safetensors"):
+        content = bytearray(path.read_bytes())
+        content[len(content) // 2] ^= 1
+        path.write_bytes(content)
+    with full_disk(500):
+        assert probabilities(frozen(encoders["bert"]), fixture_passages()) == expected
+    assert len(rows_read) == 2 * QUESTION_COUNT
+    assert len(list(store.glob("*/*"))) == QUESTION_COUNT

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import Module, ModuleList
 from transformers import PreTrainedConfig
 
+from dcmn_plugin._host.damage import damaged, file_hash
 from dcmn_plugin.backbones.onnx_runtime import Session
 from dcmn_plugin.backbones.rows import Arrangement
 
@@ -28,10 +29,14 @@ class ExportedEncoder(Module):
                 f"this export has format {self._export['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade dcmn-plugin"
             )
+        hashes = {f"{graph['file']}.data": graph["weights_sha256"] for graph in self._export["graphs"]}
+        for name, expected in (hashes | self._export.get("sha256", {})).items():
+            if file_hash(Path(folder, name)) != expected:
+                raise damaged(Path(folder, name))
         self.words = torch.nn.Embedding.from_pretrained(torch.empty(self._export["word_embeddings"]))
         self.window, self.depth = self._export["window"], self._export["layers"]
         self._sessions = {
-            (graph["start"], graph["stop"]): Session(Path(folder, graph["file"]), torch.get_num_threads())
+            (graph["start"], graph["stop"]): _open(Path(folder, graph["file"]))
             for graph in self._export["graphs"]
         }
 
@@ -52,3 +57,13 @@ class ExportedEncoder(Module):
         given = dict(zip(INPUTS, (vectors, *vars(arrangement).values()), strict=True))
         # A graph lacks the inputs that its family ignores.
         return session(*(given[name] for name in session.input_names))[0].to(vectors.device)
+
+
+def _open(graph: Path) -> Session:
+    """The first exports have no hash of their graphs, so only opening one shows its damage."""
+    from onnxruntime.capi import onnxruntime_pybind11_state as errors
+
+    try:
+        return Session(graph, torch.get_num_threads())
+    except (errors.InvalidProtobuf, errors.InvalidGraph, errors.InvalidArgument, errors.Fail) as error:
+        raise ConfigurationError(f"{graph} is damaged, or cannot be opened: {error}") from None

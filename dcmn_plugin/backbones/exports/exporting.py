@@ -1,11 +1,10 @@
 """Writes an encoder as the ONNX graphs that `ExportedEncoder` runs."""
 
 import copy
-import hashlib
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,20 +12,22 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
+from dcmn_plugin._host.damage import file_hash
 from dcmn_plugin.backbones.encoders.encoder import Arrangement, Encoder
 from dcmn_plugin.backbones.exports.exported import EXPORT_KEY, FORMAT_VERSION, INPUTS
 from dcmn_plugin.backbones.exports.fused_attention import fused_attention
+
+_HASHED = (".onnx", "tokenizer.json")
 
 
 def export_encoder(encoder: Encoder, folder: Path, int8: bool, shared_layers: int = 0) -> None:
     """Write the graphs, and a config.json that makes `load_encoder` run them."""
     graphs = []
     for start, stop in pairwise([0, shared_layers, None] if shared_layers else [0, None]):
-        path = folder / ("model.onnx" if stop is None else "shared_layers.onnx")
+        path = folder.absolute() / ("model.onnx" if stop is None else "shared_layers.onnx")
         _write_graph(_Layers(encoder, start or 0, stop), path, int8)
-        with open(f"{path}.data", "rb") as weights:
-            # Keeps a vector store from mistaking one export for another.
-            digest = hashlib.file_digest(weights, "sha256").hexdigest()
+        # It also keeps a vector store from mistaking one export for another.
+        digest = file_hash(f"{path}.data")
         graphs.append({"file": path.name, "start": start, "stop": stop, "weights_sha256": digest})
     export = {
         "format_version": FORMAT_VERSION,
@@ -35,6 +36,9 @@ def export_encoder(encoder: Encoder, folder: Path, int8: bool, shared_layers: in
         "layers": encoder.depth,
         "word_embeddings": list(encoder.word_embeddings.weight.shape),
         "graphs": graphs,
+        "sha256": {
+            path.name: file_hash(path) for path in sorted(folder.iterdir()) if path.name.endswith(_HASHED)
+        },
     }
     config = copy.deepcopy(encoder.config)
     config.update({EXPORT_KEY: export})
@@ -53,7 +57,8 @@ class _Layers(Module):
 def _write_graph(layers: _Layers, path: Path, int8: bool) -> None:
     import onnx
 
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+    # onnx refuses to write weights whose name is taken in the working folder, wherever they are to go.
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, chdir(scratch):
         traced = Path(scratch, path.name)
         if int8:
             with _scaled_by_token(layers.encoder), fused_attention(layers.encoder.config):
