@@ -14,6 +14,7 @@ from torch.nn.functional import cross_entropy
 
 from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.data.limits import check_size
 from dcmn_plugin.models.metrics import GroupedAccuracy
 from dcmn_plugin.modules.tokens import hide, pad
 
@@ -64,6 +65,7 @@ class AnsweringModel(Model):
 
     def check(self, passage: Passage) -> None:
         """Raise an `InputError` if this model cannot take the passage."""
+        check_size(passage)
 
     def forward(self, passages: list[Passage]) -> Outputs:
         """

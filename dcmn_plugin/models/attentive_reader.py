@@ -57,6 +57,7 @@ class AttentiveReader(AnsweringModel):
         self.output = torch.nn.Linear(2 * hidden_size, max_entities)
 
     def check(self, passage: Passage) -> None:
+        super().check(passage)
         check_cloze(passage)
         for question in passage.questions:
             numbers = self._entity_numbers(" ".join([passage.text, question.text, *question.options]))

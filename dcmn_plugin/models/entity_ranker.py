@@ -36,6 +36,7 @@ class EntityRanker(AnsweringModel):
         self._remembered_features = lru_cache(REMEMBERED_QUESTIONS)(self._features)
 
     def check(self, passage: Passage) -> None:
+        super().check(passage)
         check_cloze(passage)
 
     def _features(self, text: str, question: Question) -> Tensor:

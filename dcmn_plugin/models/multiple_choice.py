@@ -11,6 +11,7 @@ from allennlp.models import Model
 from torch import Tensor
 
 from dcmn_plugin.data import Passage
+from dcmn_plugin.data.limits import check_work
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER, Embedder
 from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence
 from dcmn_plugin.models.evidence import WordScorer, vector_scores
@@ -44,7 +45,9 @@ class MultipleChoiceModel(AnsweringModel):
         return encoded, *self.score_options(encoded)
 
     def check(self, passage: Passage) -> None:
+        super().check(passage)
         self.embedder.check(passage)
+        check_work(passage)
 
     def score(self, passages: list[Passage]) -> Outputs:
         """Except in training, also `sentences` as in `Selection`, and their `sentence_scores`."""

@@ -8,6 +8,8 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from torch import Tensor
 
+from dcmn_plugin.data import Passage
+from dcmn_plugin.data.limits import check_prompts
 from dcmn_plugin.encoding import Embedder
 from dcmn_plugin.models.answering import EVIDENCE_SENTENCES
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
@@ -32,6 +34,10 @@ class Prompted(MultipleChoiceModel):
         if temperature <= 0:
             raise ConfigurationError(f"temperature must be above 0, not {temperature}")
         self.temperature.fill_(temperature)
+
+    def check(self, passage: Passage) -> None:
+        super().check(passage)
+        check_prompts(passage)
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, None]:
         return encoded.summaries.new_zeros(encoded.option_mask.shape), None

@@ -60,22 +60,27 @@ class Journal:
         """As `read(batch)`. A recovered run has an unbroken one's batches, and so even its rounding."""
         with self._lock:
             keys = [list(self._keys(passage)) for passage in batch]
-        unread = []
-        for passage, own in zip(batch, keys, strict=True):
-            lacking = [q for q, key in zip(passage.questions, own, strict=True) if key not in self._earlier]
-            unread += [replace(passage, questions=tuple(lacking))] if lacking else []
-        answers = [answer for line in (read(unread) if unread else ()) for answer in line["answers"]]
-        new = dict(zip([key for key in chain(*keys) if key not in self._earlier], answers, strict=True))
+        unread = {}
+        for at, passage in enumerate(batch):
+            lacking = [
+                q for q, key in zip(passage.questions, keys[at], strict=True) if key not in self._earlier
+            ]
+            if lacking or not passage.questions:
+                unread[at] = replace(passage, questions=tuple(lacking))
+        lines = dict(zip(unread, read(list(unread.values())) if unread else (), strict=True))
+        # Each question gets a line of its own, with any fields that the model adds to a line.
+        found = [line | {"answers": [answer]} for line in lines.values() for answer in line["answers"]]
+        new = dict(zip([key for key in chain(*keys) if key not in self._earlier], found, strict=True))
         with self._lock:
-            self.read += len(new)
-            self.recalled += sum(map(len, keys)) - len(new)
             if new:
                 with naming_failures(self.path), self.path.open("ab") as file:
                     file.write(_line(new))
-        return [
-            {"id": passage.id, "answers": [new.get(key) or self._earlier[key] for key in own]}
-            for passage, own in zip(batch, keys, strict=True)
-        ]
+            self.read += len(new)
+            self.recalled += sum(map(len, keys)) - len(new)
+        for at, passage in enumerate(batch):
+            if own := [new.get(key) or self._earlier[key] for key in keys[at]]:
+                lines[at] = own[0] | {"id": passage.id, "answers": [each["answers"][0] for each in own]}
+        return [lines[at] for at in range(len(batch))]
 
     def forget_unused(self) -> None:
         """For a journal that outlives its run, which would otherwise grow with every edit."""

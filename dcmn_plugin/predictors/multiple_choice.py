@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from allennlp.common import Tqdm
@@ -7,7 +7,8 @@ from allennlp.data import Instance
 from allennlp.predictors import Predictor
 
 from dcmn_plugin.data import Passage
-from dcmn_plugin.data.readers import parse_passage, to_instance
+from dcmn_plugin.data.readers import parse_passage, passage_of, to_instance
+from dcmn_plugin.data.slices import slices
 from dcmn_plugin.predictors.batching import answer_in_order
 from dcmn_plugin.predictors.journal import Journal
 from dcmn_plugin.predictors.lanes import suits_lanes
@@ -20,7 +21,7 @@ BATCHES_AHEAD = 64
 class MultipleChoicePredictor(Predictor):
     """Takes the `multiple_choice` reader's lines, whichever reader the model was trained with.
 
-    With a `journal`, `predict_passages` and `answer_all` keep their answers, and reuse those kept before.
+    With a `journal`, it keeps its answers, and reuses those kept before.
     """
 
     journal: Journal | None = None
@@ -38,9 +39,10 @@ class MultipleChoicePredictor(Predictor):
         before it is answered before the `InputError` is raised.
         """
         in_lanes = suits_lanes(self, self._model)
-        answer = self._model.answer if in_lanes else self._answer_as_instances
         return answer_in_order(
-            partial(self.journal.answer, answer) if self.journal else answer,
+            partial(self._in_slices, self._model.answer)
+            if in_lanes
+            else lambda batch: self.predict_batch_instance([*map(to_instance, batch)]),
             map(self._checked, passages),
             batch_size,
             look_ahead or BATCHES_AHEAD * batch_size,
@@ -63,10 +65,24 @@ class MultipleChoicePredictor(Predictor):
 
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
         # The outputs are JSON already, and AllenNLP's `sanitize` would turn a null id into "None".
-        return self._model.forward_on_instances(instances) if instances else []
+        if any(each.fields.keys() != {"passages"} for each in instances):  # a reader with fields of its own
+            return self._model.forward_on_instances(instances)
+        passages = [self._checked(passage_of(each)) for each in instances]
+        return self._in_slices(
+            lambda part: self._model.forward_on_instances([*map(to_instance, part)]), passages
+        )
 
-    def _answer_as_instances(self, batch: list[Passage]) -> list[JsonDict]:
-        return self.predict_batch_instance([*map(to_instance, batch)])
+    def _in_slices(
+        self, answer: Callable[[list[Passage]], list[JsonDict]], batch: list[Passage]
+    ) -> list[JsonDict]:
+        lines: dict[int, JsonDict] = {}
+        for part in slices(batch):
+            passages = list(part.values())
+            answered = self.journal.answer(answer, passages) if self.journal else answer(passages)
+            for at, line in zip(part, answered, strict=True):
+                if lines.setdefault(at, line) is not line:
+                    lines[at]["answers"] += line["answers"]
+        return list(lines.values())
 
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return to_instance(parse_passage(json_dict))
