@@ -1,5 +1,6 @@
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from itertools import tee
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,12 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from more_itertools import consume, peekable
 
+from dcmn_plugin._host.whole_files import is_replaceable
+from dcmn_plugin.commands.answer_files import journal_beside, write_lines, write_table
 from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, named_reader
+from dcmn_plugin.commands.printing import print_now
 from dcmn_plugin.data import Passage
-from dcmn_plugin.data.answer_table import ANSWER_TABLE_SUFFIXES, write_answer_table
+from dcmn_plugin.data.answer_table import ANSWER_TABLE_SUFFIXES
 from dcmn_plugin.data.files import STANDARD_INPUT, suffix_of
 from dcmn_plugin.data.readers import AutoReader, MultipleChoiceReader, passage_of
 from dcmn_plugin.predictors import MultipleChoicePredictor
@@ -29,6 +33,9 @@ class Predict(stock.Predict):
         subparser = super().add_subparser(parser)
         subparser.epilog = "Example: allennlp predict fast questions.jsonl"
         add_reader_flag(subparser)
+        subparser.add_argument(
+            "--recover", action="store_true", help="go on from where a run with this --output-file stopped"
+        )
         subparser.set_defaults(func=predict, batch_size=None)
         flag = subparser._option_string_actions["--batch-size"]
         flag.help = f"questions to read at a time (default = {DEFAULT_BATCH_SIZE}, or 1 from standard input)"
@@ -41,8 +48,9 @@ def predict(args: argparse.Namespace) -> None:
     predictor = stock._get_predictor(args)
     if isinstance(predictor, MultipleChoicePredictor):
         _write_answers(predictor, args)
-    elif args.reader:
-        raise ConfigurationError("--reader works only with the multiple_choice predictor")
+    elif args.reader or args.recover:
+        flag = "--reader" if args.reader else "--recover"
+        raise ConfigurationError(f"{flag} works only with the multiple_choice predictor")
     else:
         stock._PredictManager(
             predictor,
@@ -59,6 +67,8 @@ def _check_arguments(args: argparse.Namespace) -> None:
     check_batch_size(args)
     if args.silent and not args.output_file:
         raise ConfigurationError("--silent needs --output-file, or the answers would go nowhere")
+    if args.recover and not (args.output_file and is_replaceable(args.output_file)):
+        raise ConfigurationError("--recover needs the --output-file of the run that stopped, not a pipe")
 
 
 def _reader(args: argparse.Namespace, own: DatasetReader) -> DatasetReader:
@@ -80,18 +90,17 @@ def _write_answers(predictor: MultipleChoicePredictor, args: argparse.Namespace)
     lines = _printed(predictor, passages, args)
     if not args.output_file:
         consume(lines)
-    elif Path(args.output_file).suffix.lower() in ANSWER_TABLE_SUFFIXES:
-        pairs = ((passage, zip(passage.questions, line["answers"], strict=True)) for passage, line in lines)
-        write_answer_table(args.output_file, ((passage, *each) for passage, own in pairs for each in own))
-    else:
-        with open(args.output_file, "w", encoding="utf-8") as file:
-            for _, line in lines:
-                print(predictor.dump_line(line), end="", file=file, flush=True)
+        return
+    with journal_beside(args) as predictor.journal, closing(lines):
+        if Path(args.output_file).suffix.lower() in ANSWER_TABLE_SUFFIXES:
+            write_table(args.output_file, lines)
+        else:
+            write_lines(args.output_file, (predictor.dump_line(line) for _, line in lines))
 
 
 def _printed(
     predictor: MultipleChoicePredictor, passages: Iterable[Passage], args: argparse.Namespace
-) -> Iterator[tuple[Passage, dict[str, Any]]]:
+) -> Generator[tuple[Passage, dict[str, Any]]]:
     """Each passage with its output line, once that has been printed."""
     # Whoever writes to standard input may be waiting for the answer.
     interactive = args.input_file == STANDARD_INPUT
@@ -101,5 +110,5 @@ def _printed(
     # Printed answers are their own sign of progress.
     for line in Tqdm.tqdm(lines, unit=" passages", disable=None if args.silent else True):
         if not args.silent:
-            print(predictor.dump_line(line), end="", flush=True)
+            print_now(predictor.dump_line(line), goes_on_unread=bool(args.output_file))
         yield next(answered), line
