@@ -26,7 +26,8 @@ class Question:
     """`answer` is the 0-based index of the key. `type` names a group that gets its own accuracy.
 
     `category` is a user's own label for the audit. `key_fault` says why the key that was given is unusable.
-    `source` is the question's own `FILE:LINE`.
+    `source` is the question's own `FILE:LINE`. `record` has the names and values of the table's row or JSON
+    object that it came from, so that the audit can hand them back.
     """
 
     text: str
@@ -36,6 +37,7 @@ class Question:
     category: str | None = None
     key_fault: str | None = None
     source: str = field(default="", compare=False)
+    record: tuple[tuple[str, Any], ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         _check_text(self.text, "the question")

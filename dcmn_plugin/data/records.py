@@ -36,10 +36,15 @@ def as_list(value: Any, name: str) -> list[Any]:
     return value
 
 
-def letter_index(letter: Any, count: int) -> int | None:
+def letter(index: int) -> str:
+    """After Z come AA and AB."""
+    return (letter(index // 26 - 1) if index >= 26 else "") + ascii_uppercase[index % 26]
+
+
+def letter_index(text: Any, count: int) -> int | None:
     """The index that `B`, `b`, `B.` or `(B)` names among `count` options, if it names one."""
     letters = list(ascii_uppercase[:count])
-    bare = letter.strip().strip("().").upper() if isinstance(letter, str) else None
+    bare = text.strip().strip("().").upper() if isinstance(text, str) else None
     return letters.index(bare) if bare in letters else None
 
 

@@ -3,8 +3,9 @@
 import logging
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from dcmn_plugin.data.entries import attempted
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.records import letter_index, loose, text_indices
 
@@ -13,6 +14,8 @@ logger = logging.getLogger(__name__)
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(\.0+)?")
 _LETTER_PREFIX = re.compile(r"^(option|choice|answer)[ _]+", re.IGNORECASE)
 _LETTER_AND_TEXT = re.compile(r"\(?([a-z]) ?[.):\-\u2013]\s*(.+)", re.IGNORECASE | re.DOTALL)
+_JOINED_LETTERS = re.compile(r"[A-H]{2,8}")
+_BETWEEN_KEYS = re.compile(r"[,;/&+|]|\b(?:and|or)\b|(?<=\b\w) (?=\w\b)", re.IGNORECASE)
 _TRUTH = {"true": "1", "t": "1", "yes": "1", "false": "0", "f": "0", "no": "0"}
 _BASES = ("from_0", "from_1")
 
@@ -100,7 +103,19 @@ def column_keys(cells: Sequence[AnswerCell]) -> Keys:
     return keys
 
 
+def refuse_several(cell: AnswerCell) -> None:
+    """Such as `A, C`, `AC`, `1 and 3` or `[0, 2]`."""
+    if readings_of(cell):
+        return
+    parts = set(cell.text if _JOINED_LETTERS.fullmatch(cell.text) else _BETWEEN_KEYS.split(cell.text))
+    named = [readings_of(replace(cell, text=text)) for part in parts if (text := part.strip(" []'\""))]
+    if len(named) > 1 and all(named):
+        raise InputError(f"answer {cell.text!r:.40} names several options")
+
+
 def _unreadable(cell: AnswerCell) -> InputError:
+    if several := attempted(refuse_several, cell):
+        return several
     options = f"one of its {len(cell.options)} options"
     return InputError(f"answer {cell.text!r:.40} is not the letter, number or text of {options}")
 

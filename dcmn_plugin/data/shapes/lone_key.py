@@ -7,6 +7,7 @@ from dcmn_plugin.data.shapes.key_column import (
     ANSWER_FORMATS,
     AnswerCell,
     readings_of,
+    refuse_several,
     setting_advice,
     whole_number,
 )
@@ -27,6 +28,7 @@ def lone_key(given: GivenKey, answer_format: str | None, source: str) -> Key | A
     if isinstance(value, list | dict) and is_vague(given):
         return None
     if isinstance(value, list | dict):
+        refuse_several(AnswerCell(str(value), options.texts, source))
         raise InputError(f"the answer must be an index, a letter or an option's text, not {value!r:.40}")
     cell = AnswerCell(cell_text(value).strip(), options.texts, source)
     # Test splits hide their keys behind -1.
@@ -53,6 +55,7 @@ def _names_a_label(given: GivenKey, cell: AnswerCell) -> bool:
 
 def _in_format(cell: AnswerCell, name: str, reason: str) -> Key:
     if (index := ANSWER_FORMATS[name][1](cell)) is None:
+        refuse_several(cell)
         raise InputError(
             f"answer {cell.text!r:.40} is not (as {reason}) that of one of its {len(cell.options)} options"
         )
@@ -63,6 +66,7 @@ def _documented_key(given: GivenKey, cell: AnswerCell) -> Key:
     readings = readings_of(cell) if isinstance(given.value, str | bool) else {}
     if isinstance(given.value, bool) and "text" in readings:
         return "text", readings["text"]
+    refuse_several(cell)
     index, last = answer_index(given.value, cell.options), len(cell.options) - 1
     if index is None or not 0 <= index <= last:
         advice = f"; if these count from 1, {setting_advice('from_1', 'from_1')}" if index == last + 1 else ""

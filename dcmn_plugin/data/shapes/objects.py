@@ -109,20 +109,24 @@ def _listed_questions(
         raise InputError('"questions" is empty')
     line_type = values.get(shape.fields.get("type", ""))
     own_columns = tuple(each for each in mapped if each[0] not in ("passage", "id"))
+    around = [(name, value) for name, value in values.items() if name != shape.fields["questions"]]
     asked = []
     for number, (entry, source) in enumerate(zip(entries, record.sources(len(entries)), strict=True), 1):
         with located(f"question {number}"):
-            question, key = _record_question(*_shaped(entry, own_columns, nested=True), passage, source)
+            nested = _shaped(entry, own_columns, nested=True)
+            question, key = _record_question(*nested, passage, source, around)
             asked.append((replace(question, type=question.type or line_type) if line_type else question, key))
     return asked
 
 
 def _record_question(
-    values: dict[str, Any], shape: Shape, passage: str, source: str
+    values: dict[str, Any], shape: Shape, passage: str, source: str, around: Iterable[tuple[str, Any]] = ()
 ) -> tuple[Question, GivenKey]:
+    """`around` has the other fields of a line that lists its questions."""
     is_cloze = has_placeholder(values.get(shape.fields.get("question", ""))) and not shape.option_fields
     if not shape.has_options and not is_cloze:
         raise _missing(shape.lacking.get("options", "options"), shape)
     if shape.missing:
         raise _missing(shape.missing[0], shape)
-    return question_of(values, shape, passage, source)
+    question, key = question_of(values, shape, passage, source)
+    return replace(question, record=(*around, *values.items())), key

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from dcmn_plugin.data.entries import attempted
@@ -51,6 +52,7 @@ def _draft(
         question, key = question_of(values, shape, text, row.source, is_table=True)
         if _QUESTION_NUMBER.fullmatch(question.text):
             _refuse_a_number_for_a_question(question.text, shape)
+        question = replace(question, record=tuple(zip(sheet.table.names, row.cells, strict=False)))
         return Draft(
             Passage(text, (question,), passage_id, subset_of(passage_id, shape), row.source), (key,), shape
         )
