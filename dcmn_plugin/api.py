@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import torch
@@ -10,7 +11,9 @@ from allennlp.common.checks import ConfigurationError, check_for_gpu
 from allennlp.data import DatasetReader
 from allennlp.models.archival import load_archive
 
-from dcmn_plugin.analysis import audit as analysis
+from dcmn_plugin.analysis.audit import Audited, audit
+from dcmn_plugin.analysis.labels import OwnLabels
+from dcmn_plugin.analysis.readings import Answerer, read_questions
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.batching import fill
 from dcmn_plugin.data.readers import AutoReader, PassageReader, passage_of
@@ -41,21 +44,42 @@ class LoadedModel(MultipleChoicePredictor):
 
     def audit(self, data: Data) -> list[dict[str, Any]]:
         """The lines that `allennlp audit` writes to questions.jsonl."""
-        return [finding.to_json() for finding in self.examine(list(self.read(data)))]
+        return [audited.to_json() for audited in self.examine(list(self.read(data)))]
 
     def examine(
         self,
         passages: list[Passage],
         compared: Sequence["LoadedModel"] = (),
-        labels: dict[tuple[str, int], dict[str, str]] | None = None,
+        labels: OwnLabels | None = None,
         quiet: bool = True,
-    ) -> list[analysis.Finding]:
-        models = [partial(model.answer_all, quiet=quiet) for model in [self, *compared]]
-        return list(analysis.audit(passages, models, labels or {}, quiet))
+        ask: Answerer | None = None,
+    ) -> list[Audited]:
+        """The audit. `ask` takes the place of this model's `answer_all`."""
+        for model, passage in product([self, *compared], passages):
+            model.check(passage)
+        readings = read_questions(
+            passages, ask or partial(self.answer_all, quiet=quiet), self._model.starts_trained
+        )
+        others = [model.answer_all(passages, "second model", quiet) for model in compared]
+        return list(audit(passages, readings, others, labels))
+
+    def check(self, passage: Passage) -> None:
+        """Raise an `InputError` if the model cannot take the passage."""
+        self._checked(passage)
+
+    @cached_property
+    def is_stateless(self) -> bool:
+        """Whether two threads may answer at once. A user's own part may keep state between calls."""
+        packages = {type(module).__module__.partition(".")[0] for module in self._model.modules()}
+        return packages <= {"dcmn_plugin", "torch", "transformers"}
+
+    def reader(self, **settings: Any) -> AutoReader:
+        """It suits each file, and prefers the model's own. `settings` are those of the `auto` reader."""
+        return AutoReader(self._dataset_reader, max_instances=self._dataset_reader.max_instances, **settings)
 
     def read(self, data: Data, reader: DatasetReader | None = None) -> Iterable[Passage]:
         """As the audit reads: an unusable key is kept, to be flagged."""
-        reader = reader or AutoReader(self._dataset_reader, max_instances=self._dataset_reader.max_instances)
+        reader = reader or self.reader()
         if isinstance(reader, PassageReader):
             reader.keep_bad_keys = True
         return map(passage_of, reader.read(data))

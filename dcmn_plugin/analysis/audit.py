@@ -1,23 +1,26 @@
-"""Labels and flags every question of a set, given a model's answers."""
+"""Labels and checks every question of a set, given a model's readings of it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
-from allennlp.common import Tqdm
 from more_itertools import map_reduce
 
 from dcmn_plugin.analysis.categories import CATEGORIES, Categoriser
-from dcmn_plugin.analysis.flags import Flagger, wrong_key_score
-from dcmn_plugin.analysis.labels import question_names
+from dcmn_plugin.analysis.findings import Finding, priority_of
+from dcmn_plugin.analysis.labels import OwnLabels, question_names
+from dcmn_plugin.analysis.model_checks import model_findings, second_answer_score, wrong_key_score
+from dcmn_plugin.analysis.options import pooled
 from dcmn_plugin.analysis.question_types import QUESTION_TYPES, question_type
-from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin, wilson_interval
+from dcmn_plugin.analysis.readings import Answer, Reading
+from dcmn_plugin.analysis.set_checks import set_findings
+from dcmn_plugin.analysis.vocabulary import topic_stems
+from dcmn_plugin.analysis.writing_checks import writing_findings
 from dcmn_plugin.data import Passage, Question
-
-Answer = dict[str, Any]
-# Passages, and a word for the progress bar → an answer for each of their questions.
-Answerer = Callable[[Sequence[Passage], str], list[Answer]]
+from dcmn_plugin.models.answering import questions_of
 
 STANDARD_LABELS = {"category": CATEGORIES, "type": QUESTION_TYPES}
 # The types that MCTest and MCScript come with answer another question than ours.
@@ -25,105 +28,108 @@ _DATASET_TYPES = {"one", "multiple", "text", "commonsense", "positive-merged"}
 
 
 @dataclass(frozen=True)
-class Finding:
-    """`answers` has one for each model. `own` names the kinds of label that the user gave."""
+class Audited:
+    """A question, with its `findings` most pressing first. `own` names the `labels` that are the user's."""
 
     passage: Passage
     question: Question
     number: int
-    answers: list[Answer]
+    reading: Reading
+    compared: list[Answer]
     labels: dict[str, str]
     own: list[str]
-    flags: list[str]
+    findings: list[Finding]
 
     @property
-    def wrong_key_score(self) -> float | None:
-        return wrong_key_score(self.question, self.answers[0]["probabilities"])
+    def answers(self) -> list[Answer]:
+        """One for each model."""
+        return [self.reading.answer, *self.compared]
+
+    @property
+    def source(self) -> str:
+        return self.question.source or self.passage.source
+
+    @property
+    def flags(self) -> list[str]:
+        return [finding.flag for finding in self.findings]
+
+    @property
+    def level(self) -> str | None:
+        return self.findings[0].level if self.findings else None
+
+    @property
+    def priority(self) -> float:
+        return priority_of(self.findings)
+
+    @property
+    def best_sentences(self) -> list[str]:
+        """Those that the findings quote or, if none does, the first of the model's evidence."""
+        quoted = [finding.evidence for finding in self.findings if finding.evidence]
+        return quoted or [sentence["text"] for sentence in self.reading.answer["evidence"][:1]]
 
     def to_json(self) -> dict[str, Any]:
-        first, *others = self.answers
         return {
             "id": self.passage.id,
             "question_number": self.number,
-            "source": self.question.source or self.passage.source,
+            "source": self.source,
             **self.labels,
             "automatic_labels": [kind for kind in self.labels if kind not in self.own],
             "flags": self.flags,
-            "wrong_key_score": self.wrong_key_score,
+            "findings": [
+                {"flag": each.flag, "level": each.level, "message": each.message} for each in self.findings
+            ],
+            "priority": self.priority,
+            "wrong_key_score": wrong_key_score(self.question, self.reading),
+            "second_answer_score": second_answer_score(self.question, self.reading),
             "key": self.question.answer,
-            **{name: first[name] for name in ("index", "probabilities", "evidence", "warnings")},
-            **({"compared": [other["index"] for other in others]} if others else {}),
+            **{
+                name: self.reading.answer[name] for name in ("index", "probabilities", "evidence", "warnings")
+            },
+            **({"compared": [other["index"] for other in self.compared]} if self.compared else {}),
         }
 
 
 def audit(
-    passages: list[Passage],
-    models: Sequence[Answerer],
-    own_labels: dict[tuple[str, int], dict[str, str]],
-    quiet: bool = False,
-) -> Iterator[Finding]:
-    """The first model gives the flags and the evidence."""
-    by_question = zip(*(model(passages, "answering") for model in models), strict=True)
-    # A cloze question's entities mean nothing without their passage.
-    blinded = [
-        Passage("", tuple(q for q in each.questions if each.text and not q.is_cloze), source=each.source)
-        for each in passages
-    ]
-    blind = iter(models[0]([each for each in blinded if each.questions], "without the passage"))
-    flag = Flagger(any(question.answer is not None for passage in passages for question in passage.questions))
-    for passage in Tqdm.tqdm(passages, desc="labelling", disable=quiet):
+    passages: Sequence[Passage],
+    readings: Sequence[Reading],
+    compared: Sequence[Sequence[Answer]] = (),
+    own_labels: OwnLabels | None = None,
+) -> Iterator[Audited]:
+    """`readings` has one for each question, and so has each other model's list in `compared`."""
+    of_the_set = map_reduce(set_findings(questions_of(passages)), lambda pair: pair[0], lambda pair: pair[1])
+    passage_stems, places = lru_cache(1)(topic_stems), count()
+    for passage in passages:
         categorise = Categoriser(passage)
-        for number, question in enumerate(passage.questions, 1):
-            answers = list(next(by_question))
-            key = answers[0]["index"] if question.answer is None else question.answer
-            labels = {"category": categorise(question, key), "type": question_type(question.text)}
-            given = {
-                "category": question.category,
-                "type": None if question.type in _DATASET_TYPES else question.type,
+        for number, (question, place) in enumerate(zip(passage.questions, places, strict=False), 1):
+            reading = readings[place]
+            key = reading.answer["index"] if question.answer is None else question.answer
+            probability = pooled(question, reading.answer["probabilities"])[key]
+            labels = {
+                "category": categorise(question, key, probability),
+                "type": question_type(question.text),
             }
-            for name in question_names(passage, number):
-                given |= own_labels.get(name, {})
-            own = {kind: _standard_spelling(kind, label) for kind, label in given.items() if label}
-            unread = None if question.is_cloze or not passage.text else next(blind)["probabilities"]
-            flags = flag(passage, question, answers[0]["probabilities"], unread)
-            yield Finding(passage, question, number, answers, labels | own, list(own), flags)
+            own = _own_labels(passage, number, own_labels or {})
+            findings = [
+                *of_the_set.get(place, ()),
+                *model_findings(question, reading, passage_stems(passage.text)),
+                *writing_findings(question),
+            ]
+            findings.sort(key=lambda finding: -finding.priority)
+            others = [answers[place] for answers in compared]
+            yield Audited(passage, question, number, reading, others, labels | own, list(own), findings)
+
+
+def _own_labels(passage: Passage, number: int, from_file: OwnLabels) -> dict[str, str]:
+    question = passage.questions[number - 1]
+    given = {
+        "category": question.category,
+        "type": None if question.type in _DATASET_TYPES else question.type,
+    }
+    for name in question_names(passage, number):
+        given |= from_file.get(name, {})
+    return {kind: _standard_spelling(kind, label) for kind, label in given.items() if label}
 
 
 def _standard_spelling(kind: str, label: str) -> str:
     spelling = "_".join(re.findall(r"[^\W_]+", label.lower()))
     return spelling if spelling in STANDARD_LABELS[kind] else label.strip()
-
-
-def accuracies(findings: Sequence[Finding]) -> dict[str, Any]:
-    """A mean and its margin for each model, and for the second less the first, where there are keys."""
-    keyed = [each for each in findings if each.question.answer is not None]
-    columns = list(
-        zip(
-            *([answer["index"] == each.question.answer for answer in each.answers] for each in keyed),
-            strict=True,
-        )
-    )
-    gains = [[second - first for first, second in zip(*columns, strict=True)]] if len(columns) == 2 else []
-    return {
-        "questions": len(findings),
-        "accuracies": list(map(mean_and_margin, [*columns, *gains])),
-        "intervals": list(map(wilson_interval, columns)),
-    }
-
-
-def accuracies_by(kind: str, findings: Sequence[Finding]) -> dict[str, dict[str, Any]]:
-    groups = map_reduce(findings, lambda finding: finding.labels[kind])
-    return {
-        label: accuracies(groups.get(label, [])) for label in dict.fromkeys([*STANDARD_LABELS[kind], *groups])
-    }
-
-
-def calibration_errors(findings: Sequence[Finding]) -> list[float]:
-    keyed = [each for each in findings if each.question.answer is not None]
-    return [
-        calibration_error(
-            [max(answer["probabilities"]) for answer in answers],
-            [answer["index"] == each.question.answer for answer, each in zip(answers, keyed, strict=True)],
-        )
-        for answers in zip(*(each.answers for each in keyed), strict=True)
-    ]

@@ -1,10 +1,9 @@
 """Chen, Bolton and Manning's six categories, estimated from shared words. docs/audit.md states the rules."""
 
-import re
 from collections.abc import Sequence
 
+from dcmn_plugin.analysis.vocabulary import BLANK, topic_stems
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.data.entities import PLACEHOLDER
 from dcmn_plugin.data.words import content_words, stems, words_of
 
 CATEGORIES = (
@@ -15,20 +14,8 @@ CATEGORIES = (
     "coreference_error",
     "ambiguous_or_hard",
 )
-_BLANK = re.compile(rf"_+|{PLACEHOLDER}", re.IGNORECASE)
-# Words that ask about the text, and so are not to be found in it.
-_ASKING = {
-    "passage",
-    "text",
-    "article",
-    "story",
-    "according",
-    "following",
-    "true",
-    "author",
-    "writer",
-    "paragraph",
-}
+# A model that gives the key this much found its way there, though no shared word shows how.
+UNDERSTOOD = 0.7
 
 
 class Categoriser:
@@ -38,9 +25,12 @@ class Categoriser:
         self._spelt = list(map(_spelt, sentences))
         self._stems = list(map(stems, sentences))
 
-    def __call__(self, question: Question, key: int) -> str:
+    def __call__(self, question: Question, key: int, probability: float = 0.0) -> str:
+        """`probability` is a model's, for the key."""
+        if not self._spelt:
+            return "no_passage"
         answer = question.options[key]
-        asked = stems(content_words(words_of(_BLANK.sub(" ", question.text))) - _ASKING)
+        asked = topic_stems(question.text)
         if close := self._in_one_sentence(question, asked, answer):
             return close
         if any(self._in_one_sentence(question, asked, other) for other in self._namesakes(question, answer)):
@@ -55,7 +45,7 @@ class Categoriser:
         stated = not question.is_cloze and any(_share(told, words) >= 0.5 for words in holding)
         if stated or any(asked & words for words in holding):
             return "partial_clue"
-        return "ambiguous_or_hard"
+        return "paraphrase" if probability >= UNDERSTOOD else "ambiguous_or_hard"
 
     def _in_one_sentence(self, question: Question, asked: set[str], answer: str) -> str | None:
         told, phrases = _told(answer, asked), _exact_phrases(question.text, answer)
@@ -93,7 +83,7 @@ def _told(answer: str, asked: set[str]) -> set[str]:
 
 def _exact_phrases(question: str, answer: str) -> list[str]:
     """The answer with three of the words around the blank, in each way that they can lie."""
-    before, *after = _BLANK.split(question, maxsplit=1)
+    before, *after = BLANK.split(question, maxsplit=1)
     if not after:
         return []
     left, middle, right = (_spelt(words_of(text)).split() for text in (before, answer, after[0]))

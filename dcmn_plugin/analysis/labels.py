@@ -7,6 +7,8 @@ from dcmn_plugin.data.files import parse_json, streamed_lines
 from dcmn_plugin.data.records import Record
 
 KINDS = ("category", "type")
+# For each of `question_names`, a label of each kind that the user gave.
+OwnLabels = dict[tuple[str, int], dict[str, str]]
 
 
 def question_names(passage: Passage, number: int) -> set[tuple[str, int]]:
@@ -15,7 +17,7 @@ def question_names(passage: Passage, number: int) -> set[tuple[str, int]]:
     return {(str(name), number) for name in (sources if passage.id is None else [passage.id])}
 
 
-def read_labels(path: str, passages: list[Passage]) -> dict[tuple[str, int], dict[str, str]]:
+def read_labels(path: str, passages: list[Passage]) -> OwnLabels:
     """The lines have the form of questions.jsonl, and each must name just one of the questions."""
     known = Counter(
         name

@@ -1,41 +1,47 @@
 import argparse
 import json
 import logging
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 from allennlp.commands import Subcommand
 
-from dcmn_plugin.analysis import audit as analysis
-from dcmn_plugin.analysis.flags import FLAGS
-from dcmn_plugin.analysis.labels import KINDS, read_labels
-from dcmn_plugin.analysis.statistics import describe, key_spread
+from dcmn_plugin._host.whole_files import whole_file
+from dcmn_plugin.analysis.audit import Audited
+from dcmn_plugin.analysis.findings import FLAGS
+from dcmn_plugin.analysis.labels import read_labels
+from dcmn_plugin.analysis.summary import cautions, ranked, tally
+from dcmn_plugin.analysis.workbook import write_findings
 from dcmn_plugin.api import load
-from dcmn_plugin.commands.arguments import (
-    add_model_arguments,
-    add_reader_flag,
-    named_reader,
-)
-from dcmn_plugin.data import InputError, Passage
-from dcmn_plugin.web.pages import render
+from dcmn_plugin.commands.arguments import add_model_arguments, add_reader_flag, named_reader
+from dcmn_plugin.data.found import found_logger
+from dcmn_plugin.models.stamp import model_stamp
+from dcmn_plugin.predictors.journal import Journal
+from dcmn_plugin.web.report import readers_notes, report, within_limit
 
 logger = logging.getLogger(__name__)
 
-# The report shows each question with its whole passage, and a browser must hold it.
-LARGEST_REPORT_MB = 200
+# For the first model and the second. They are hidden, so that no reader of the folder takes them for data.
+JOURNALS = (".answers", ".compared-answers")
+MOST_PRINTED = 5
 
 
 @Subcommand.register("audit")
 class Audit(Subcommand):
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
-        summary = "Examine a question set: statistics, categories, likely faults and each answer's evidence."
+        summary = "Find wrong keys and other faults in a question set, and rank them."
         example = "Example: allennlp audit accurate fixtures/sample/validation.jsonl -s audit"
         subparser = parser.add_parser(self.name, description=summary, help=summary, epilog=example)
         add_model_arguments(subparser)
         subparser.add_argument("input_file", help="the questions: a file, a folder or a pattern")
         subparser.add_argument(
-            "-s", "--serialization-dir", type=Path, required=True, help="for report.html and questions.jsonl"
+            "-s",
+            "--serialization-dir",
+            type=Path,
+            required=True,
+            help="for report.html, findings.xlsx and questions.jsonl; a later run reads only what changed",
+        )
+        subparser.add_argument(
+            "-r", "--recover", action="store_true", help="go on with a stopped audit, by the same model"
         )
         add_reader_flag(subparser)
         subparser.add_argument("--compare", metavar="MODEL", help="a second model, to set beside the first")
@@ -47,50 +53,44 @@ class Audit(Subcommand):
 
 
 def audit(args: argparse.Namespace) -> None:
-    names = [args.archive_file, *([args.compare] if args.compare else [])]
-    model, *compared = (load(name, args.cuda_device) for name in names)
-    passages = _within_limit(model.read(args.input_file, named_reader(args.reader)), args.input_file)
+    names, folder = [args.archive_file, *([args.compare] if args.compare else [])], args.serialization_dir
+    models = [load(name, args.cuda_device) for name in names]
+    with readers_notes() as notes:
+        passages = within_limit(models[0].read(args.input_file, named_reader(args.reader)), args.input_file)
     labels = read_labels(args.labels, passages) if args.labels else {}
-    folder = args.serialization_dir
     folder.mkdir(parents=True, exist_ok=True)
+    journals = []
+    for model, name, file in zip(models, names, JOURNALS, strict=False):
+        model.journal = Journal(folder / file, model_stamp(name, args.cuda_device >= 0), args.recover)
+        journals.append(model.journal)
 
-    findings = model.examine(passages, compared, labels, quiet=False)
-    (folder / "questions.jsonl").write_text("".join(json.dumps(each.to_json()) + "\n" for each in findings))
-    (folder / "report.html").write_text(_report(passages, findings, names, args.input_file), encoding="utf-8")
-    if all(finding.question.answer is None for finding in findings):
-        logger.warning("%s has no usable keys, so none was checked", args.input_file)
-    flagged = sum(bool(finding.flags) for finding in findings)
-    print(f"{flagged} of {len(findings)} questions are flagged. Open {folder / 'report.html'}")
-
-
-def _within_limit(read: Iterable[Passage], path: str) -> list[Passage]:
-    passages, size = [], 0
-    for passage in read:
-        passages.append(passage)
-        size += sum(len(passage.text) + 200 * len(question.options) for question in passage.questions)
-        if size > LARGEST_REPORT_MB * 2**20:
-            raise InputError(
-                f"the report would pass {LARGEST_REPORT_MB} MB here; audit the set in parts", passage.source
-            )
-    if not size:
-        raise InputError("there are no questions to audit", path)
-    return passages
+    audited = models[0].examine(passages, models[1:], labels, quiet=False)
+    _write(folder, audited, report(passages, audited, names, args.input_file, notes))
+    if journals[0].recalled or journals[0].unused:
+        message = "%s: %d readings were kept from the last run, and %d are new"
+        found_logger.info(message, folder, journals[0].recalled, journals[0].read)
+    for journal in journals:
+        journal.forget_unused()
+    _summarise(audited, folder)
 
 
-def _report(passages: list[Passage], findings: list[analysis.Finding], models: list[str], data: str) -> str:
-    flag_counts = Counter(flag for finding in findings for flag in finding.flags)
-    accuracy = {kind: analysis.accuracies_by(kind, findings) for kind in KINDS}
-    labels = [label for groups in accuracy.values() for label, group in groups.items() if group["questions"]]
-    return render(
-        "audit",
-        data=data,
-        models=models,
-        findings=findings,
-        calibration=analysis.calibration_errors(findings),
-        flags=FLAGS,
-        flag_counts=flag_counts,
-        accuracy={"set": {"all": analysis.accuracies(findings)}, **accuracy},
-        statistics=describe(passages),
-        keys=key_spread(passages),
-        tags=[*flag_counts, *labels],
-    )
+def _write(folder: Path, audited: list[Audited], page: str) -> None:
+    """None replaces an earlier run's until all three are written, so a full disk cannot mix two runs."""
+    with (
+        whole_file(folder / "report.html") as report_path,
+        whole_file(folder / "questions.jsonl") as lines_path,
+        whole_file(folder / "findings.xlsx") as workbook_path,
+    ):
+        report_path.write_text(page, encoding="utf-8", errors="backslashreplace")
+        lines_path.write_text("".join(json.dumps(each.to_json()) + "\n" for each in audited), "utf-8")
+        with workbook_path.open("wb") as file:
+            write_findings(file, audited)
+
+
+def _summarise(audited: list[Audited], folder: Path) -> None:
+    for caution in cautions(audited):
+        logger.warning("%s", caution)
+    for each in ranked(audited)[:MOST_PRINTED]:
+        if each.level in ("error", "warning"):
+            print(f"{each.source}: {each.level}: {FLAGS[each.flags[0]].title.lower()}")
+    print(f"{tally(audited)} Open {folder / 'report.html'}")

@@ -1,70 +1,177 @@
-"""A page to ask on, and `POST /predict`."""
+"""The server's routes. docs/server.md lists them."""
 
-import threading
+import io
 from typing import Any
+from urllib.parse import urlsplit
 
-from flask import Flask, request
+from flask import Flask, Response, abort, redirect, request, send_file, url_for
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from dcmn_plugin.analysis.writing_checks import duplicate_options
+from dcmn_plugin.api import LoadedModel
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.entities import has_placeholder
 from dcmn_plugin.data.files import decode_unicode, parse_json
 from dcmn_plugin.data.readers import parse_passage
-from dcmn_plugin.predictors import MultipleChoicePredictor
+from dcmn_plugin.data.shapes.key_column import ANSWER_FORMATS
 from dcmn_plugin.web.pages import render
+from dcmn_plugin.web.turns import Busy, Dropped, Turns
+from dcmn_plugin.web.uploads import Upload, Uploads
 
-LARGEST_BODY_MB = 4
+LARGEST_BODY_MB, LARGEST_UPLOAD_MB = 4, 50
 MOST_QUESTIONS = 200
+RETRY_AFTER_SECONDS = 5
 _BODY = "body"
+_TOO_LONG = f"a request may hold at most {LARGEST_BODY_MB} MB and {MOST_QUESTIONS} questions"
+_TOO_MUCH_TYPED = f"The text is over {LARGEST_BODY_MB} MB. Shorten the passage, and ask again."
+_TOO_BIG_A_FILE = f"The upload is over {LARGEST_UPLOAD_MB} MB. Split it, or use allennlp audit."
+_PAGES = ("ask", "upload", "progress", "result", "cancel")
 
 
-def create_app(predictor: MultipleChoicePredictor, trusted_hosts: list[str] | None = None) -> Flask:
+def create_app(
+    model: LoadedModel,
+    trusted_hosts: list[str] | None = None,
+    turns: Turns | None = None,
+    name: str = "the server's",
+) -> Flask:
     """`trusted_hosts` keeps other sites' pages from reaching a local server under names of their own."""
     app = Flask(__name__, static_folder=None)
-    largest = LARGEST_BODY_MB * 2**20
+    # A form may be larger than we answer, so that what was typed can be handed back.
+    largest = LARGEST_UPLOAD_MB * 2**20
     app.config.update(MAX_CONTENT_LENGTH=largest, MAX_FORM_MEMORY_SIZE=largest, TRUSTED_HOSTS=trusted_hosts)
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    one_at_a_time = threading.Lock()
+    turns = turns or Turns(model)
+    _add_guards(app)
+    _add_asking(app, model, turns)
+    _add_auditing(app, model, Uploads(model, name, turns))
 
-    def answer(passage: Passage) -> dict[str, Any]:
+    @app.get("/health")
+    def health() -> dict[str, Any]:
+        return {"status": "ok", "jobs": len(turns.jobs)}
+
+    return app
+
+
+def _home(**values: Any) -> str:
+    limits = {"typed": (LARGEST_BODY_MB, _TOO_MUCH_TYPED), "upload": (LARGEST_UPLOAD_MB, _TOO_BIG_A_FILE)}
+    usual = {"form": {}, "passage": None, "error": "", "upload_error": "", "limits": limits}
+    return render("home", **usual | values)
+
+
+def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
+    def answers_to(passage: Passage) -> list[dict[str, Any]]:
         if len(passage.questions) > MOST_QUESTIONS:
             raise RequestEntityTooLarge
-        with one_at_a_time:
-            return next(predictor.predict_passages([passage], batch_size=1))
-
-    def page(passage: Passage | None = None, error: str = "", form: Any = None) -> str:
-        answers = passage and answer(passage)["answers"]
-        return render("ask", passage=passage, answers=answers, error=error, form=form or {})
+        has_left = request.environ.get("waitress.client_disconnected", lambda: False)
+        job = turns.admit(lambda: not has_left())
+        try:
+            job.measure([passage])
+            turns.wait_for_turn(job)
+            model.check(passage)
+            return list(turns.answers(job, [passage]))
+        finally:
+            turns.finish(job)
 
     @app.post("/predict")
     def predict() -> dict[str, Any]:
-        return answer(parse_passage(parse_json(decode_unicode(request.get_data(), _BODY), _BODY)))
+        request.max_content_length = LARGEST_BODY_MB * 2**20
+        passage = parse_passage(parse_json(decode_unicode(request.get_data(), _BODY), _BODY))
+        return {"id": passage.id, "answers": answers_to(passage)}
 
     @app.route("/", methods=["GET", "POST"])
     def ask() -> str:
         if request.method != "POST":
-            return page()
-        options = [
-            option.strip() for option in request.form.get("options", "").splitlines() if option.strip()
-        ]
+            return _home()
+        if sum(len(text.encode()) for text in request.form.values()) > LARGEST_BODY_MB * 2**20:
+            raise RequestEntityTooLarge
+        options = [each.strip() for each in request.form.get("options", "").splitlines() if each.strip()]
         line = {key: request.form.get(key, "") for key in ("passage", "question")}
         if not options and not has_placeholder(line["question"]):
             raise InputError("give two or more options, one on each line")
-        return page(parse_passage({**line, "options": options or None}), form=request.form)
+        passage = parse_passage({**line, "options": options or None})
+        doubts = [finding.message for finding in duplicate_options(passage.questions[0])]
+        return _home(form=request.form, passage=passage, answers=answers_to(passage), doubts=doubts)
+
+
+def _add_auditing(app: Flask, model: LoadedModel, uploads: Uploads) -> None:
+    app.before_request(uploads.forget_old)
+
+    def found(token: str) -> Upload:
+        return uploads.find(token) or abort(404, "That audit is no longer here. Upload the file again.")
+
+    @app.post("/audit")
+    def upload() -> Any:
+        if not (files := [file for file in request.files.getlist("file") if file.filename]):
+            raise InputError("Choose a file of questions.")
+        if (answer_format := request.form.get("answer_format") or None) not in (None, *ANSWER_FORMATS):
+            raise InputError(f"answer_format is one of {', '.join(ANSWER_FORMATS)}")
+        reader = model.reader(answer_format=answer_format, repeat_passage="repeat_passage" in request.form)
+        return redirect(url_for("progress", token=uploads.start(files, reader)), 303)
+
+    @app.get("/audit/<token>/")
+    def progress(token: str) -> Any:
+        if (upload := found(token)).error:
+            raise InputError(upload.error)
+        if upload.files:
+            return redirect(url_for("result", token=token, name="report.html"), 303)
+        return render("progress", upload=upload), {"Cache-Control": "no-store"}
+
+    @app.get("/audit/<token>/<any('report.html', 'findings.xlsx'):name>")
+    def result(token: str, name: str) -> Any:
+        if not (files := found(token).files):
+            return redirect(url_for("progress", token=token), 303)
+        return send_file(io.BytesIO(files[name]), as_attachment=name != "report.html", download_name=name)
+
+    @app.post("/audit/<token>/cancel")
+    def cancel(token: str) -> Any:
+        uploads.cancel(token)
+        return redirect(url_for("ask", _anchor="cancelled"), 303)
+
+
+def _add_guards(app: Flask) -> None:
+    @app.before_request
+    def refuse_other_sites() -> None:
+        """Browsers name the site whose page sent the request. A proxy may have changed the scheme."""
+        origin = request.headers.get("Origin")
+        if (
+            origin is not None
+            and origin.partition("://")[2].lower() != urlsplit(request.host_url).netloc.lower()
+        ):
+            abort(403, "a page of another site may not use this server")
+
+    @app.after_request
+    def refuse_frames(response: Response) -> Response:
+        response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+        return response
 
     def refuse(reason: str, status: int, form: Any = None) -> tuple[Any, int]:
-        return page(error=reason, form=form) if request.path == "/" else {"error": reason}, status
+        if request.endpoint not in _PAGES:
+            return {"error": reason}, status
+        return _home(error=reason, form=form or {}) if request.endpoint == "ask" else _home(
+            upload_error=reason
+        ), status
+
+    def typed() -> Any:
+        try:
+            return request.form if request.endpoint == "ask" else None
+        except RequestEntityTooLarge:
+            return None
 
     @app.errorhandler(InputError)
     def bad_input(error: InputError) -> tuple[Any, int]:
-        return refuse(str(error), 400, request.form)
+        return refuse(str(error), 400, typed())
 
     @app.errorhandler(RequestEntityTooLarge)
     def too_large(error: HTTPException) -> tuple[Any, int]:
-        return refuse(f"a request may hold at most {LARGEST_BODY_MB} MB and {MOST_QUESTIONS} questions", 413)
+        reasons = {"ask": _TOO_MUCH_TYPED, "upload": _TOO_BIG_A_FILE}
+        return refuse(reasons.get(request.endpoint or "", _TOO_LONG), 413, typed())
+
+    @app.errorhandler(Busy)
+    @app.errorhandler(Dropped)
+    def unavailable(error: Exception) -> tuple[Any, int, dict[str, int]]:
+        reason = "the server is busy or is stopping; try again in a few seconds"
+        return *refuse(reason, 503, typed()), {"Retry-After": RETRY_AFTER_SECONDS}
 
     @app.errorhandler(HTTPException)
     def other_error(error: HTTPException) -> tuple[Any, int]:
         return refuse(str(error.description), error.code or 500)
-
-    return app

@@ -3,6 +3,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dcmn_plugin.data.records import letter
+
 
 def marked_pieces(text: str, evidence: list[dict[str, Any]]) -> Iterator[tuple[str, int | None]]:
     """The whole text in pieces, each with its rank among the evidence, counted from 1, if it has one."""
@@ -15,7 +17,7 @@ def marked_pieces(text: str, evidence: list[dict[str, Any]]) -> Iterator[tuple[s
 
 
 _templates = Environment(loader=PackageLoader("dcmn_plugin.web"), autoescape=True, undefined=StrictUndefined)
-_templates.globals.update(marked_pieces=marked_pieces)
+_templates.globals.update(marked_pieces=marked_pieces, letter=letter)
 
 
 def render(name: str, **values: Any) -> str:

@@ -1,0 +1,116 @@
+"""Faults that a model's probabilities show. `benchmarks/audit_findings.py` measures these thresholds."""
+
+from collections.abc import Iterator
+
+from dcmn_plugin.analysis.findings import Finding, joined, option_named, per_cent
+from dcmn_plugin.analysis.options import others_than, pooled
+from dcmn_plugin.analysis.readings import Answer, Reading
+from dcmn_plugin.analysis.vocabulary import topic_stems
+from dcmn_plugin.data import Question
+from dcmn_plugin.data.records import letter
+from dcmn_plugin.encoding.layouts.option_order import points_to_others
+
+WRONG_KEY = 0.9
+SECOND_ANSWER = 0.8
+SURE_WITHOUT_PASSAGE = 0.8
+# A distractor is weak below this probability with the passage, and this part of an even share without it.
+NEVER_PICKED, SELDOM_GUESSED = 0.01, 0.25
+
+
+def wrong_key_score(question: Question, reading: Reading) -> float | None:
+    """From 0 to 1: the likeliest other answer's share of its own and the key's probability."""
+    if question.answer is None:
+        return None
+    probabilities = pooled(question, reading.answer["probabilities"])
+    rival = max((probabilities[at] for at in others_than(question, question.answer)), default=0.0)
+    return rival / (rival + probabilities[question.answer])
+
+
+def second_answer_score(question: Question, reading: Reading) -> float:
+    return _runner_up(question, reading)[1]
+
+
+def _runner_up(question: Question, reading: Reading) -> tuple[int, float]:
+    """The best option after the model's choice, and from 0 to 1 how well it holds up."""
+    probabilities, first = pooled(question, reading.answer["probabilities"]), reading.answer["index"]
+    scores = {
+        at: probabilities[at] / probabilities[first]
+        if reading.second is None
+        else reading.second["probabilities"][at]
+        for at in others_than(question, first)
+    }
+    return max(scores.items(), key=lambda pair: pair[1], default=(first, 0.0))
+
+
+def model_findings(question: Question, reading: Reading, passage_stems: set[str]) -> Iterator[Finding]:
+    """A model that could not read the whole question has nothing to say about it."""
+    if not reading.is_whole or (key := question.answer) is None:
+        return
+    if doubt := _doubt(question, key, reading):
+        yield doubt
+    if reading.blind is not None:
+        blind = pooled(question, reading.blind)
+        if blind[key] >= SURE_WITHOUT_PASSAGE and others_than(question, key):
+            yield Finding(
+                "answerable_without_passage",
+                f"With the passage removed, the model still gives the key {per_cent(blind[key])}. Ask about "
+                "something that only the passage tells, or make the distractors as plausible as the key.",
+                blind[key],
+            )
+        yield from _weak_distractors(question, key, reading.answer, blind, passage_stems)
+
+
+def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
+    """The strongest of three doubts about the key, which would otherwise repeat each other."""
+    probabilities, first = pooled(question, reading.answer["probabilities"]), reading.answer["index"]
+    score = wrong_key_score(question, reading) or 0.0
+    prefers = (
+        f"The key is {option_named(question, key)}, but the model gives it {per_cent(probabilities[key])} "
+        f"and gives {option_named(question, first)} {per_cent(probabilities[first])}."
+    )
+    if score >= WRONG_KEY:
+        advice = f"Check whether the key should be {letter(first)}."
+        return Finding("wrong_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
+    second, strength = _runner_up(question, reading)
+    if reading.second is not None and strength >= SECOND_ANSWER and key in (first, second):
+        rival, shown = (second, reading.second) if key == first else (first, reading.answer)
+        return Finding(
+            "second_answer",
+            f"{option_named(question, rival)} may be right as well as the key, "
+            f"{option_named(question, key)}. "
+            f"Reword {letter(rival)} or the question, so that only one option can be defended.",
+            strength,
+            _best_sentence(shown),
+        )
+    if score > 0.5:
+        advice = "The question may only be hard; read it once more."
+        return Finding("disputed_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
+    return None
+
+
+def _weak_distractors(
+    question: Question, key: int, answer: Answer, blind: list[float], passage_stems: set[str]
+) -> Iterator[Finding]:
+    if len(question.options) < 3 or points_to_others(question):
+        return
+    support = passage_stems | topic_stems(question.text)
+    weak = [
+        at
+        for at in others_than(question, key)
+        if answer["probabilities"][at] < NEVER_PICKED
+        and blind[at] < SELDOM_GUESSED / len(question.options)
+        and (words := topic_stems(question.options[at]))
+        and not words & support
+    ]
+    if weak:
+        it = "it" if len(weak) == 1 else "them"
+        yield Finding(
+            "weak_distractor",
+            f"Hardly anyone would pick {joined(option_named(question, at) for at in weak)}: nothing in the "
+            f"passage or the question supports {it}, and the model rules {it} out even without the passage. "
+            f"Rewrite {it} from something that the passage mentions.",
+        )
+
+
+def _best_sentence(answer: Answer) -> str:
+    return answer["evidence"][0]["text"] if answer["evidence"] else ""

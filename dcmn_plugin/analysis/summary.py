@@ -1,0 +1,86 @@
+"""How a model fared on an audited set, and whether its findings can be trusted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from more_itertools import map_reduce
+
+from dcmn_plugin.analysis.audit import STANDARD_LABELS, Audited
+from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin, wilson_interval
+from dcmn_plugin.data.found import counted
+
+# A model that agrees with fewer keys than this is wrong about most of those that it disputes.
+LEAST_AGREEMENT, FEWEST_KEYS_TO_JUDGE = 0.6, 4
+
+
+def cautions(audited: Sequence[Audited]) -> list[str]:
+    """What a reader must know before trusting the findings."""
+    found = []
+    agreed = [
+        each.answers[0]["index"] == key for each in audited if (key := each.question.answer) is not None
+    ]
+    if not agreed:
+        found.append(
+            "The file has no keys that can be used, so no key was checked. Add them, and audit it again."
+        )
+    elif len(agreed) >= FEWEST_KEYS_TO_JUDGE and sum(agreed) < LEAST_AGREEMENT * len(agreed):
+        found.append(
+            f"The model agrees with only {sum(agreed):,} of the {len(agreed):,} keys, too few for it to be "
+            "trusted on this set. The questions may be beyond it, or the keys may have slipped by a row or a "
+            "column. Findings about the wording still hold."
+        )
+    if unread := sum(not each.reading.is_whole for each in audited):
+        found.append(
+            f"The model could not read all of {counted(unread, 'question')}, "
+            "so there only the wording was checked."
+        )
+    return found
+
+
+def tally(audited: Sequence[Audited]) -> str:
+    """Each question counts once, at its most pressing level."""
+    levels = Counter(each.level for each in audited)
+    return (
+        f"Of {counted(len(audited), 'question')}: {levels['error']:,} with an error, "
+        f"{levels['warning']:,} with a warning, {levels['advice']:,} with only advice."
+    )
+
+
+def ranked(audited: Sequence[Audited]) -> list[Audited]:
+    return sorted(audited, key=lambda each: -each.priority)
+
+
+def accuracies(audited: Sequence[Audited]) -> dict[str, Any]:
+    """A mean and its margin for each model, and for the second less the first, where there are keys."""
+    keyed = [each for each in audited if each.question.answer is not None]
+    columns = list(
+        zip(
+            *([answer["index"] == each.question.answer for answer in each.answers] for each in keyed),
+            strict=True,
+        )
+    )
+    gains = [[second - first for first, second in zip(*columns, strict=True)]] if len(columns) == 2 else []
+    return {
+        "questions": len(audited),
+        "accuracies": list(map(mean_and_margin, [*columns, *gains])),
+        "intervals": list(map(wilson_interval, columns)),
+    }
+
+
+def accuracies_by(kind: str, audited: Sequence[Audited]) -> dict[str, dict[str, Any]]:
+    groups = map_reduce(audited, lambda each: each.labels[kind])
+    return {
+        label: accuracies(groups.get(label, [])) for label in dict.fromkeys([*STANDARD_LABELS[kind], *groups])
+    }
+
+
+def calibration_errors(audited: Sequence[Audited]) -> list[float]:
+    keyed = [each for each in audited if each.question.answer is not None]
+    return [
+        calibration_error(
+            [max(answer["probabilities"]) for answer in answers],
+            [answer["index"] == each.question.answer for answer, each in zip(answers, keyed, strict=True)],
+        )
+        for answers in zip(*(each.answers for each in keyed), strict=True)
+    ]

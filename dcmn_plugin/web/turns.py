@@ -1,0 +1,116 @@
+"""Shares one model among the server's jobs. The smallest goes first, and an unwanted one is dropped.
+
+A job gives way between its batches, and between the model's layers too: one long passage is a single batch.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from more_itertools import chunked, flatten
+from torch.nn.modules.module import register_module_forward_pre_hook
+
+from dcmn_plugin.api import LoadedModel
+from dcmn_plugin.data import InputError, Passage, Question
+from dcmn_plugin.data.batching import fill
+from dcmn_plugin.data.readers import to_instance
+from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
+
+MOST_JOBS = 32
+# In seconds. A pause inside the model ends by itself, in case the job holds a lock that another needs.
+LONGEST_PAUSE, BETWEEN_CHECKS, LONGEST_STOP = 2.0, 0.2, 20.0
+
+
+class Busy(Exception):
+    """There is no room for another job."""
+
+
+class Dropped(Exception):
+    """Nobody waits for the job any more, or the server is stopping."""
+
+
+@dataclass(eq=False)
+class Job:
+    """It has no `size`, and so holds nobody up, until its questions are known."""
+
+    is_wanted: Callable[[], bool]
+    size: int | None = None
+
+    def measure(self, passages: Sequence[Passage]) -> None:
+        """In doublings, so that jobs of much the same length go in the order that they came."""
+        self.size = sum(
+            len(passage.text) + len(question.text) + sum(map(len, question.options))
+            for passage in passages
+            for question in passage.questions
+        ).bit_length()
+
+
+class Turns:
+    def __init__(self, model: LoadedModel) -> None:
+        self._model = model
+        self.jobs: list[Job] = []
+        self.is_stopping = False
+        self._changed = threading.Condition()
+        self._alone: AbstractContextManager = nullcontext() if model.is_stateless else threading.Lock()
+
+    def admit(self, is_wanted: Callable[[], bool]) -> Job:
+        """The caller must `finish` it."""
+        with self._changed:
+            if len(self.jobs) >= MOST_JOBS or self.is_stopping:
+                raise Busy
+            self.jobs.append(job := Job(is_wanted))
+            return job
+
+    def finish(self, job: Job) -> None:
+        with self._changed:
+            self.jobs.remove(job)
+            self._changed.notify_all()
+
+    def wait_for_turn(self, job: Job, longest: float = float("inf")) -> None:
+        end = time.monotonic() + longest
+        with self._changed:
+            while not self.is_stopping and job.is_wanted():
+                first = min(
+                    (each for each in self.jobs if each.size), key=lambda each: each.size or 0, default=job
+                )
+                if not job.size or first is job or time.monotonic() >= end:
+                    return
+                self._changed.wait(BETWEEN_CHECKS)
+        raise Dropped
+
+    def answers(self, job: Job, passages: Sequence[Passage]) -> Iterator[dict[str, Any]]:
+        """One for each question."""
+        slices = (
+            replace(passage, questions=tuple(some))
+            for passage in passages
+            for some in chunked(passage.questions, DEFAULT_BATCH_SIZE)
+        )
+        thread, pause = threading.get_ident(), LONGEST_PAUSE if self._model.is_stateless else 0.0
+
+        def give_way(*unused: object) -> None:
+            if threading.get_ident() == thread:
+                self.wait_for_turn(job, pause)
+
+        for batch in fill(slices, DEFAULT_BATCH_SIZE // 2, lambda passage: len(passage.questions)):
+            self.wait_for_turn(job)
+            with self._alone, register_module_forward_pre_hook(give_way):
+                lines = self._model.predict_batch_instance(list(map(to_instance, batch)))
+            yield from flatten(line["answers"] for line in lines)
+
+    def warm_up(self) -> None:
+        """A model's first answer is slow: it may have layers to convert."""
+        with suppress(InputError):  # a cloze model takes no such question
+            passage = Passage("The shop shuts at five.", (Question("When?", ("At four", "At five")),))
+            self._model.predict_instance(to_instance(passage))
+
+    def refuse_all(self) -> None:
+        """It takes no lock, so a signal's handler may call it."""
+        self.is_stopping = True
+
+    def wait_until_idle(self) -> None:
+        """Python aborts if it exits while a thread is inside the model."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self.jobs, LONGEST_STOP)
