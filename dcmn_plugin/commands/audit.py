@@ -1,6 +1,8 @@
 import argparse
+import io
 import json
 import logging
+from contextlib import ExitStack
 from pathlib import Path
 
 from allennlp.commands import Subcommand
@@ -74,17 +76,17 @@ def audit(args: argparse.Namespace) -> None:
     _summarise(audited, folder)
 
 
-def _write(folder: Path, audited: list[Audited], page: str) -> None:
+def _write(folder: Path, audited: list[Audited], page: bytes) -> None:
     """None replaces an earlier run's until all three are written, so a full disk cannot mix two runs."""
-    with (
-        whole_file(folder / "report.html") as report_path,
-        whole_file(folder / "questions.jsonl") as lines_path,
-        whole_file(folder / "findings.xlsx") as workbook_path,
-    ):
-        report_path.write_text(page, encoding="utf-8", errors="backslashreplace")
-        lines_path.write_text("".join(json.dumps(each.to_json()) + "\n" for each in audited), "utf-8")
-        with workbook_path.open("wb") as file:
-            write_findings(file, audited)
+    write_findings(workbook := io.BytesIO(), audited)
+    contents = {
+        "report.html": page,
+        "questions.jsonl": "".join(json.dumps(each.to_json()) + "\n" for each in audited).encode(),
+        "findings.xlsx": workbook.getvalue(),
+    }
+    with ExitStack() as files:
+        for name, content in contents.items():
+            files.enter_context(whole_file(folder / name)).write_bytes(content)
 
 
 def _summarise(audited: list[Audited], folder: Path) -> None:

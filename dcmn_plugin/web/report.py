@@ -61,7 +61,7 @@ def report(
     data: str,
     notes: list[str],
     is_served: bool = False,
-) -> str:
+) -> bytes:
     accuracy = {kind: summary.accuracies_by(kind, audited) for kind in KINDS}
     return render(
         "audit",
@@ -78,4 +78,4 @@ def report(
         accuracy={"set": {"all": summary.accuracies(audited)}, **accuracy},
         statistics=describe(passages),
         keys=key_spread(passages),
-    )
+    ).encode(errors="backslashreplace")  # a file's name need not be Unicode

@@ -155,7 +155,7 @@ class Uploads:
         upload.task, upload.total, job.size = "writing the report", 0, None
         page = report(passages, audited, [self._model_name], upload.name, notes, is_served=True)
         write_findings(workbook := io.BytesIO(), audited)
-        return {"report.html": page.encode(errors="backslashreplace"), "findings.xlsx": workbook.getvalue()}
+        return {"report.html": page, "findings.xlsx": workbook.getvalue()}
 
 
 def _plain_name(name: str) -> str:

@@ -1,7 +1,6 @@
 import pytest
 
 from dcmn_plugin.analysis.categories import Categoriser
-from dcmn_plugin.analysis.flags import Flagger, wrong_key_score
 from dcmn_plugin.analysis.question_types import question_type
 from dcmn_plugin.analysis.statistics import calibration_error, describe, key_spread, wilson_interval
 from dcmn_plugin.data import Passage, Question
@@ -25,6 +24,12 @@ NAMES = {"@entity1": "Ann Reed", "@entity2": "Reed", "@entity3": "Rovers"}
 )
 def test_categories(question, answer, category):
     assert Categoriser(Passage(STORY, ()))(Question(question, (answer, "No")), 0) == category
+
+
+def test_a_question_that_the_model_understands_or_that_has_no_passage_is_not_called_hard():
+    question = Question("How does Ida feel?", ("Proud", "No"))
+    assert Categoriser(Passage(STORY, ()))(question, 0, 0.9) == "paraphrase"
+    assert Categoriser(Passage("", ()))(question, 0) == "no_passage"
 
 
 @pytest.mark.parametrize(
@@ -55,21 +60,6 @@ def test_cloze_categories(question, key, category):
 )
 def test_question_types(question, expected):
     assert question_type(question) == expected
-
-
-def test_flags():
-    flag, passage = Flagger(), Passage(STORY, ())
-    fair = Question("Who bakes?", ("Tom", "Ida"), 0)
-    assert flag(passage, fair, [0.9, 0.1], [0.5, 0.5]) == []
-    assert flag(passage, Question("who  bakes?", ("Ida", "Tom"), 0), [0.1, 0.9], None) == [
-        "wrong_key",
-        "repeated_question",
-    ]
-    assert flag(Passage("Another.", ()), fair, [0.9, 0.1], [0.9, 0.1]) == ["answerable_without_passage"]
-    doubled = Question("What?", ("Rye bread", "Jam", "Rye  bread "), 2)
-    assert flag(passage, doubled, [0.45, 0.1, 0.45], None) == ["duplicate_options", "longest_option_is_key"]
-    assert wrong_key_score(doubled, [0.45, 0.1, 0.45]) == pytest.approx(0.1)
-    assert wrong_key_score(Question("", ("a", "b")), [0.5, 0.5]) is None
 
 
 def test_statistics_count_a_repeated_passage_once():

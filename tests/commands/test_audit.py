@@ -1,11 +1,15 @@
 import json
 import re
+from pathlib import Path
 
+import openpyxl
 import pytest
 
 from dcmn_plugin.analysis.categories import CATEGORIES
-from tests.helpers import CLOZE, QUESTIONS
+from dcmn_plugin.models import AnsweringModel
+from tests.helpers import CLOZE, FIXTURES, QUESTIONS
 
+PLANTED = FIXTURES / "planted_faults.csv"
 LINE = {"passage": "The cat is red.", "question": "Which cat?", "options": ["red", "blue"]}
 
 
@@ -68,3 +72,118 @@ def test_labels_are_never_lost(allennlp, archive, tmp_path, name, message):
     data = write(tmp_path / "data.jsonl", LINE | {"id": 7})
     labels = write(tmp_path / name, {"id": 8 if name == "labels.jsonl" else 7, "type": "detail"})
     assert message in allennlp("audit", archive, data, "-s", tmp_path, "--labels", labels).error
+
+
+def workbook(folder):
+    header, *rows = openpyxl.load_workbook(folder / "findings.xlsx").active.iter_rows()
+    return [{name.value: cell for name, cell in zip(header, row, strict=True)} for row in rows]
+
+
+def test_planted_flaws_are_found_at_their_rows_and_handed_back(allennlp, archive, tmp_path):
+    assert allennlp("audit", archive, PLANTED, "-s", tmp_path).error is None
+    need_a_real_model = {"wrong_key", "second_answer", "answerable_without_passage", "weak_distractor"}
+    for number, (line, row) in enumerate(zip(written(tmp_path), workbook(tmp_path), strict=True), 2):
+        assert line["source"] == row["Audit source"].value == f"{PLANTED}:{number}"
+        assert set((row["planted"].value or "").split()) - need_a_real_model <= set(line["flags"])
+        assert [each["flag"] for each in line["findings"]] == line["flags"]
+        assert row["Audit priority"].value == line["priority"]
+        assert all(each["message"] in row["Audit findings"].value for each in line["findings"])
+
+
+def test_the_workbook_keeps_the_users_cells_and_can_be_audited_again(allennlp, archive, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Passage", "Question", "A", "B", "Key", "Note", "Weight", "Code"])
+    book.active.append(["The cat is red.", "Which?", "=1+1", "red", "B", "@me", 0.5, "007"])
+    book.active["C2"].data_type, book.active["G2"].number_format = "s", "0%"
+    book.save(tmp_path / "set.xlsx")
+    allennlp("audit", archive, tmp_path / "set.xlsx", "-s", tmp_path / "first")
+    allennlp("audit", archive, tmp_path / "first/findings.xlsx", "-s", tmp_path / "second")
+    (first,), (second,) = workbook(tmp_path / "first"), workbook(tmp_path / "second")
+    assert list(first) == list(second) and list(first)[5:9] == ["Note", "Weight", "Code", "Audit priority"]
+    assert [(second[name].value, second[name].data_type) for name in ("A", "Weight", "Code")] == [
+        ("=1+1", "s"),
+        (0.5, "n"),
+        ("007", "s"),
+    ]
+    assert second["Weight"].number_format == "0%"
+
+
+@pytest.mark.parametrize(
+    ("data", "columns"),
+    [
+        (QUESTIONS, {"passage", "question", "options"}),
+        (FIXTURES / "exam_text/paper.txt", {"passage", "question", "answer", "option B"}),
+    ],
+)
+def test_other_formats_get_their_fields_or_ours_as_columns(allennlp, archive, tmp_path, data, columns):
+    allennlp("audit", archive, data, "-s", tmp_path)
+    assert all(row[name].value for row in workbook(tmp_path)[:1] for name in columns)
+
+
+@pytest.mark.parametrize("key", ["A, B", "AB", "a and b", [0, 1], ["red", "blue"]])
+def test_several_keys_are_a_finding(allennlp, archive, tmp_path, key):
+    allennlp("audit", archive, write(tmp_path / "data.jsonl", LINE | {"answer": key}), "-s", tmp_path)
+    assert "names several options" in written(tmp_path)[0]["findings"][0]["message"]
+    assert "no keys that can be used" in (tmp_path / "report.html").read_text()
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The questions that reach the model. It is interrupted once there are `asked.most`."""
+
+    class Asked(list):
+        most = float("inf")
+
+    seen, score = Asked(), AnsweringModel.score_questions
+
+    def counted(model, passages):
+        if len(seen) >= seen.most:
+            raise KeyboardInterrupt
+        seen.extend(question.text for passage in passages for question in passage.questions)
+        return score(model, passages)
+
+    monkeypatch.setattr(AnsweringModel, "score_questions", counted)
+    return seen
+
+
+def test_a_stopped_audit_recovers_and_an_edit_is_read_alone(allennlp, language_models, tmp_path, asked):
+    data, whole, broken = tmp_path / "set.csv", tmp_path / "whole", tmp_path / "broken"
+    data.write_text(PLANTED.read_text())
+    allennlp("audit", language_models["t5"], data, "-s", whole)
+    readings, asked[:], asked.most = len(asked), [], 30
+    assert allennlp("audit", language_models["t5"], data, "-s", broken).error == 130
+    assert not (broken / "report.html").exists()
+    asked.most = float("inf")
+    assert allennlp("audit", language_models["t5"], data, "-s", broken, "--recover").error is None
+    assert len(asked) == readings
+    for name in ("questions.jsonl", "report.html"):
+        assert (broken / name).read_bytes() == (whole / name).read_bytes()
+
+    asked.clear()
+    data.write_text(
+        data.read_text().replace("Where was the", "Where lay the").replace("Lamp oil,B", "Lamp oil,C")
+    )
+    allennlp("audit", language_models["t5"], data, "-s", broken)
+    assert set(asked) == {"Where lay the shoe?"} and written(broken)[0]["key"] == 2
+    assert (
+        "the model has changed" in allennlp("audit", language_models["chat"], data, "-s", broken, "-r").error
+    )
+
+
+def test_a_full_disk_leaves_the_last_runs_files(allennlp, archive, tmp_path, monkeypatch):
+    def fill_up(path, content, write=Path.write_bytes):
+        if path.suffix == ".xlsx":
+            raise OSError(28, "No space left on device")
+        write(path, content)
+
+    allennlp("audit", archive, QUESTIONS, "-s", tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    assert "No space left" in allennlp("audit", archive, PLANTED, "-s", tmp_path).error
+    assert len(before) == 3 and before == {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+
+
+def test_an_output_that_cannot_be_written_is_found_first(allennlp, archive, tmp_path, asked):
+    (tmp_path / "findings.xlsx").mkdir()
+    assert "findings.xlsx cannot be written" in allennlp("audit", archive, QUESTIONS, "-s", tmp_path).error
+    assert not asked

@@ -1,9 +1,14 @@
+import io
 import json
+import tempfile
 
+import openpyxl
 import pytest
 
 from dcmn_plugin import load
 from dcmn_plugin.web.app import LARGEST_BODY_MB, MOST_QUESTIONS, create_app
+from dcmn_plugin.web.turns import MOST_JOBS, Turns
+from tests.helpers import FIXTURES
 
 QUESTION = {"question": "Which cat?", "options": ["red", "blue"]}
 LINE = {"id": "7", "passage": "The cat is red. It sat.", **QUESTION}
@@ -15,8 +20,13 @@ def predictor(trained_run):
 
 
 @pytest.fixture
-def client(predictor):
-    return create_app(predictor, ["localhost"]).test_client()
+def turns(predictor):
+    return Turns(predictor)
+
+
+@pytest.fixture
+def client(predictor, turns):
+    return create_app(predictor, ["localhost"], turns).test_client()
 
 
 def test_predict_takes_and_gives_the_contracts_lines(client, predictor):
@@ -51,3 +61,76 @@ def test_the_form_keeps_what_was_typed_when_it_is_refused(client):
     response = client.post("/", data={"passage": "The cat is red.", "question": "Which?"})
     assert response.status_code == 400
     assert "two or more options" in response.text and "The cat is red." in response.text
+
+
+def test_too_long_a_form_keeps_its_typing(client):
+    response = client.post(
+        "/", data={"passage": "word " * 2**20, "question": "Which cat?", "options": "a\nb"}
+    )
+    assert response.status_code == 413
+    assert "Which cat?" in response.text and "word " * 2**20 in response.text
+
+
+@pytest.mark.parametrize("path", ["/", "/predict", "/audit"])
+@pytest.mark.parametrize(
+    "origin", ["http://example.org", "null", "http://localhost:81", "http://localhost.example"]
+)
+def test_another_sites_page_is_refused(client, path, origin):
+    assert client.post(path, json=LINE, headers={"Origin": origin}).status_code == 403
+
+
+def test_a_full_queue_is_told_when_to_retry_and_health_still_answers(client, turns):
+    jobs = [turns.admit(lambda: True) for _ in range(MOST_JOBS)]
+    response = client.post("/predict", json=LINE)
+    assert response.status_code == 503 and int(response.headers["Retry-After"]) > 0
+    assert client.get("/health").json == {"status": "ok", "jobs": MOST_JOBS}
+    turns.finish(jobs[0])
+    assert client.post("/predict", json=LINE, headers={"Origin": "http://localhost"}).status_code == 200
+
+
+def test_a_request_whose_client_has_left_is_dropped(client, turns):
+    gone = {"waitress.client_disconnected": lambda: True}
+    assert client.post("/predict", json=LINE, environ_overrides=gone).status_code == 503
+    assert not turns.jobs
+
+
+def uploaded(client, turns, files, **fields):
+    """The address of the audit, once it has ended."""
+    sent = [(io.BytesIO(content), name) for name, content in files.items()]
+    address = client.post("/audit", data={"file": sent, **fields}).location
+    turns.wait_until_idle()
+    return address
+
+
+@pytest.mark.parametrize(
+    ("paths", "source"),
+    [
+        (
+            {"../\u0627\u062e\u062a\u0628\u0627\u0631.csv": "table/questions.csv"},
+            "\u0627\u062e\u062a\u0628\u0627\u0631.csv:2",
+        ),
+        ({"quiz.xml": "moodle_xml/quiz.xml"}, "quiz.xml:"),
+        ({"a.tsv": "mctest/mc160.sample.tsv", "a.ans": "mctest/mc160.sample.ans"}, "a.tsv:1"),
+    ],
+)
+def test_an_upload_ends_in_a_report_and_leaves_no_file(client, turns, tmp_path, monkeypatch, paths, source):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    address = uploaded(client, turns, {name: (FIXTURES / path).read_bytes() for name, path in paths.items()})
+    page = client.get(address, follow_redirects=True).text
+    assert f">{source}" in page and str(tmp_path) not in page and "no keys" not in page
+    assert ("skipped 1 question" in page) == ("quiz.xml" in paths)
+    rows = list(openpyxl.load_workbook(io.BytesIO(client.get(f"{address}findings.xlsx").data)).active.values)
+    assert rows[1][-1].startswith(source)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_bad_upload_names_its_line_and_a_setting_can_mend_it(client, turns):
+    files = {"set.csv": b"passage,question,A,B,key\nIt is red.,Which?,red,blue,A\n,Why?,red,blue,B\n"}
+    response = client.get(uploaded(client, turns, files))
+    assert response.status_code == 400 and ">set.csv:3: the passage is empty" in response.text
+    assert client.get(uploaded(client, turns, files, repeat_passage="on")).location.endswith("report.html")
+
+
+def test_an_upload_that_nobody_watches_is_dropped(client, turns, monkeypatch):
+    monkeypatch.setattr("dcmn_plugin.web.uploads.LONGEST_UNWATCHED", 0)
+    assert "was stopped" in client.get(uploaded(client, turns, {"a.jsonl": json.dumps(LINE).encode()})).text
