@@ -1,42 +1,53 @@
-"""Changes a tenth of the keys of an audited set at random, and gives the AUC of `wrong_key_score`."""
+"""How often the audit catches a changed key, and how often it raises each finding on an untouched set.
 
-import argparse
-import json
-import random
-from pathlib import Path
+No reading depends on the key. So each question is judged with its own key and with every other, which gives
+the rates that changing a tenth of the keys at random would give on average.
+"""
+
+from dataclasses import replace
 from statistics import fmean
 
 from sklearn.metrics import roc_auc_score
 
-from dcmn_plugin.analysis.flags import FIRM, wrong_key_score
+from benchmarks.audits import audit_parser, audited_by, share
+from benchmarks.ready import SETS, drawn
+from dcmn_plugin.analysis.audit import Audited
+from dcmn_plugin.analysis.findings import FLAGS
+from dcmn_plugin.analysis.model_checks import model_findings, wrong_key_score
 from dcmn_plugin.data import Question
 
-DRAWS = 20
+
+def with_other_keys(question: Question) -> list[Question]:
+    return [replace(question, answer=key) for key in range(len(question.options)) if key != question.answer]
+
+
+def caught(each: Audited) -> float:
+    return fmean(
+        any(finding.flag == "wrong_key" for finding in model_findings(changed, each.reading, set()))
+        for changed in with_other_keys(each.question)
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "audited", type=Path, help="a questions.jsonl; its probabilities do not depend on the keys"
-    )
-    lines = list(map(json.loads, parser.parse_args().audited.read_text().splitlines()))
-    areas, found, false_alarms = [], [], []
-    for seed in range(DRAWS):
-        draw = random.Random(seed)
-        changed, scores = set(draw.sample(range(len(lines)), len(lines) // 10)), []
-        for number, line in enumerate(lines):
-            probabilities, key = line["probabilities"], line["key"]
-            if number in changed:
-                key = draw.choice([index for index in range(len(probabilities)) if index != key])
-            options = tuple(map(str, range(len(probabilities))))
-            scores.append(wrong_key_score(Question("", options, key), probabilities))
-            flagged = any(each >= FIRM for index, each in enumerate(probabilities) if index != key)
-            (found if number in changed else false_alarms).append(flagged)
-        areas.append(roc_auc_score([number in changed for number in range(len(lines))], scores))
-    print(f"AUC {fmean(areas):.3f}, from {min(areas):.3f} to {max(areas):.3f} over {DRAWS} draws")
-    print(
-        f"wrong_key is raised on {fmean(found):.1%} of changed keys and {fmean(false_alarms):.1%} of the rest"
-    )
+    parser = audit_parser(__doc__)
+    parser.add_argument("set", choices=SETS)
+    args = parser.parse_args()
+    audited = audited_by(args, drawn(args.set, args.data, args.questions))
+    own = [wrong_key_score(each.question, each.reading) for each in audited]
+    changed = [wrong_key_score(q, each.reading) for each in audited for q in with_other_keys(each.question)]
+    print(f"{len(audited)} questions")
+    print(f"AUC of wrong_key_score: {roc_auc_score([0] * len(own) + [1] * len(changed), own + changed):.3f}")
+    print(f"Changed keys caught: {share(list(map(caught, audited)))}")
+    untouched = {
+        "the model agrees": [each.reading.answer["index"] == each.question.answer for each in audited],
+        "asked again": [each.reading.second is not None for each in audited],
+        "above advice": [each.level in ("error", "warning") for each in audited],
+        "any finding": [each.level is not None for each in audited],
+        "ambiguous_or_hard": [each.labels["category"] == "ambiguous_or_hard" for each in audited],
+        **{flag: [flag in each.flags for each in audited] for flag in FLAGS},
+    }
+    for name, outcomes in untouched.items():
+        print(f"Untouched, {name}: {share(outcomes)}")
 
 
 if __name__ == "__main__":

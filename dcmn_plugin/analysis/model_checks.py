@@ -1,4 +1,4 @@
-"""Faults that a model's probabilities show. `benchmarks/audit_findings.py` measures these thresholds."""
+"""Faults that a model's probabilities show. docs/audit.md has these thresholds' measured rates."""
 
 from collections.abc import Iterator
 
