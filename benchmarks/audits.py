@@ -1,0 +1,35 @@
+"""What the audit's benchmarks share: their flags, and a model that keeps its answers between runs."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import dcmn_plugin
+from dcmn_plugin.analysis.audit import Audited
+from dcmn_plugin.analysis.statistics import wilson_interval
+from dcmn_plugin.data import Passage
+from dcmn_plugin.models.stamp import model_stamp
+from dcmn_plugin.predictors.journal import Journal
+
+
+def audit_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("model")
+    parser.add_argument("--data", type=Path, default=Path("data"))
+    parser.add_argument("--questions", type=int, help="draw only about this many")
+    parser.add_argument(
+        "--answers", type=Path, help="a file to keep the answers in, so that new thresholds need no reading"
+    )
+    return parser
+
+
+def audited_by(args: argparse.Namespace, passages: list[Passage]) -> list[Audited]:
+    model = dcmn_plugin.load(args.model, cuda_device=-1)
+    if args.answers:
+        model.journal = Journal(args.answers, model_stamp(args.model), recover=True)
+    return model.examine(passages, quiet=False)
+
+
+def share(outcomes: Sequence[float]) -> str:
+    low, high = wilson_interval(outcomes)
+    return f"{sum(outcomes) / len(outcomes):.1%} ({low:.1%} to {high:.1%})"
