@@ -31,5 +31,7 @@ def audited_by(args: argparse.Namespace, passages: list[Passage]) -> list[Audite
 
 
 def share(outcomes: Sequence[float]) -> str:
-    low, high = wilson_interval(outcomes)
+    """With its 95% interval. An outcome may be a fraction."""
+    count = round(sum(outcomes))
+    low, high = wilson_interval([at < count for at in range(len(outcomes))])
     return f"{sum(outcomes) / len(outcomes):.1%} ({low:.1%} to {high:.1%})"

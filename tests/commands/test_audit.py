@@ -172,7 +172,7 @@ def test_a_stopped_audit_recovers_and_an_edit_is_read_alone(allennlp, language_m
 
 def test_a_full_disk_leaves_the_last_runs_files(allennlp, archive, tmp_path, monkeypatch):
     def fill_up(path, content, write=Path.write_bytes):
-        if path.suffix == ".xlsx":
+        if ".xlsx" in path.suffixes:
             raise OSError(28, "No space left on device")
         write(path, content)
 
