@@ -11,7 +11,7 @@ from torch import Tensor
 
 
 class Session:
-    """Two threads may call one session at once."""
+    """Several threads may call one session at once."""
 
     def __init__(self, path: Path, threads: int) -> None:
         import onnxruntime  # slow to import, and not every model needs it

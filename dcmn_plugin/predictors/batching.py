@@ -6,11 +6,15 @@ from typing import TypeVar
 
 from more_itertools import flatten
 
+from dcmn_plugin.backbones.cores import usable_cores
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.batching import by_passage, fill
 from dcmn_plugin.predictors.lanes import map_in_lanes
 
 Answer = TypeVar("Answer")
+
+# A lane holds a passage with all its questions, so smaller shares would add memory beyond the batch size.
+QUESTIONS_IN_A_LANE = 4
 
 
 def answer_in_order(
@@ -22,16 +26,15 @@ def answer_in_order(
 ) -> Iterator[Answer]:
     """Sizes count questions. On an `InputError`, the passages before it are answered first.
 
-    With `side_by_side`, two threads may call `answer` at once, each with half a batch.
+    With `side_by_side`, several threads may call `answer` at once, each with a share of a batch.
     """
     for ahead in fill(passages, look_ahead, lambda passage: len(passage.questions)):
         waiting: dict[int, Answer] = {}
         written = 0
-        halves = _batches(ahead, batch_size, batch_size // 2)
-        in_lanes = side_by_side and batch_size > 1 and _divide_evenly(halves, ahead)
-        numbered = halves if in_lanes else _batches(ahead, batch_size, batch_size)
+        lanes = _count_lanes(ahead, batch_size) if side_by_side else 1
+        numbered = _batches(ahead, batch_size, batch_size // lanes)
         batches = [[ahead[number] for number in numbers] for numbers in numbered]
-        with closing(map_in_lanes(answer, batches) if in_lanes else (answer(b) for b in batches)) as answers:
+        with closing(map_in_lanes(answer, batches, lanes)) as answers:
             for numbers, of_batch in zip(numbered, answers, strict=True):
                 waiting.update(zip(numbers, of_batch, strict=True))
                 while written in waiting:
@@ -39,10 +42,17 @@ def answer_in_order(
                     written += 1
 
 
-def _divide_evenly(batches: list[list[int]], passages: list[Passage]) -> bool:
-    """A batch that holds much of the work is better off with all the cores."""
-    work = [sum(len(passages[at].text) * len(passages[at].questions) for at in batch) for batch in batches]
-    return 4 * max(work) < sum(work)
+def _count_lanes(passages: list[Passage], batch_size: int) -> int:
+    """A batch that holds much of the work is better off with more of the cores."""
+    most = min(usable_cores(), batch_size, max(2, batch_size // QUESTIONS_IN_A_LANE))
+    for lanes in range(most, 1, -1):
+        batches = _batches(passages, batch_size, batch_size // lanes)
+        work = [
+            sum(len(passages[at].text) * len(passages[at].questions) for at in batch) for batch in batches
+        ]
+        if 2 * lanes * max(work) < sum(work):
+            return lanes
+    return 1
 
 
 def _batches(passages: list[Passage], together: int, size: int) -> list[list[int]]:

@@ -1,4 +1,4 @@
-"""Answers two batches side by side. Each has a lane: a thread with half of the cores.
+"""Answers batches side by side. Each has a lane: a thread with a share of the cores.
 
 One batch alone leaves cores idle through its Python steps and its many small tensor operations.
 """
@@ -13,19 +13,20 @@ import torch
 from allennlp.predictors import Predictor
 from torch.nn.modules.module import register_module_forward_pre_hook
 
+from dcmn_plugin.backbones.cores import computing_on, usable_cores
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 
-MOST_UNREAD_BATCHES = 8
+UNREAD_BATCHES_IN_A_LANE = 4
 _STATELESS_PACKAGES = {"dcmn_plugin", "torch", "transformers"}
 
 
 def suits_lanes(predictor: Predictor, model: torch.nn.Module) -> bool:
     """A user's own part or hook may keep state between calls, so a model with one reads in turn."""
-    if not isinstance(model, MultipleChoiceModel) or torch.get_num_threads() < 2:
+    if not isinstance(model, MultipleChoiceModel) or usable_cores() < 2:
         return False
     modules = list(model.modules())
     parts = [predictor, *modules, getattr(model.embedder, "layout", model)]
@@ -36,30 +37,32 @@ def suits_lanes(predictor: Predictor, model: torch.nn.Module) -> bool:
     )
 
 
-def map_in_lanes(function: Callable[[Batch], Result], batches: Sequence[Batch]) -> Generator[Result]:
-    """As `map`: results and errors come in order."""
-    threads = torch.get_num_threads()
-    shares, lanes = [max(1, threads // 2), threads - threads // 2], set()
+def map_in_lanes(
+    function: Callable[[Batch], Result], batches: Sequence[Batch], count: int
+) -> Generator[Result]:
+    """As `map`: results and errors come in order. With a `count` of 1, the caller's thread does the work."""
+    cores, lanes = usable_cores(), set()
 
-    def open_lane() -> None:
-        lanes.add(threading.get_ident())
-        torch.get_num_threads()  # a thread's first such call would undo the next
-        torch.set_num_threads(shares.pop())
+    def run(batch: Batch) -> Result:
+        with computing_on(max(1, cores // count)):
+            return function(batch)
 
     def stop_lane(*unused: object) -> None:
         if threading.get_ident() in lanes:
             raise CancelledError
 
-    pool = ThreadPoolExecutor(len(shares), initializer=open_lane)
+    if count == 1:
+        yield from map(run, batches)
+        return
+    pool = ThreadPoolExecutor(count, initializer=lambda: lanes.add(threading.get_ident()))
     try:
         started: deque[Future[Result]] = deque()
         for batch in batches:
-            started.append(pool.submit(function, batch))
-            if len(started) == MOST_UNREAD_BATCHES:
+            started.append(pool.submit(run, batch))
+            if len(started) == UNREAD_BATCHES_IN_A_LANE * count:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
     finally:
         # After Ctrl-C or an error, a lane stops at its next layer and not at the end of its batch.
         with register_module_forward_pre_hook(stop_lane):
             pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)  # threads started later take the last number that was set

@@ -1,36 +1,52 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from string import ascii_letters
 
+import joblib
 import pytest
 import torch
 from allennlp.predictors import Predictor
 
+from dcmn_plugin.backbones.cores import usable_cores
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.predictors.batching import answer_in_order
-from dcmn_plugin.predictors.lanes import MOST_UNREAD_BATCHES, map_in_lanes, suits_lanes
+from dcmn_plugin.predictors.lanes import UNREAD_BATCHES_IN_A_LANE, map_in_lanes, suits_lanes
 from tests.helpers import fixture_passages
 
 PATIENCE = 60
 
 
 @pytest.fixture(autouse=True)
-def three_threads():
-    torch.set_num_threads(3)
+def six_cores(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 6)
+    torch.set_num_threads(6)
     yield
     torch.set_num_threads(1)
 
 
-def test_two_batches_run_at_once_and_share_the_threads():
-    both = threading.Barrier(2, timeout=PATIENCE)
-    shares = map_in_lanes(lambda _: (both.wait(), torch.get_num_threads())[1], "ab")
-    assert sorted(shares) == [1, 2]
-    with ThreadPoolExecutor(1) as later:
-        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
+def test_batches_run_at_once_on_a_share_of_the_cores_and_no_other_thread_notices():
+    all_there = threading.Barrier(3, timeout=PATIENCE)
+
+    def count_threads(batch):
+        with ThreadPoolExecutor(1) as other:
+            all_there.wait()
+            return torch.get_num_threads(), other.submit(torch.get_num_threads).result()
+
+    assert list(map_in_lanes(count_threads, "abc", 3)) == [(2, 6)] * 3
+    assert torch.get_num_threads() == 6
+
+
+def test_the_lower_of_a_quota_and_torchs_setting_holds(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    assert list(map_in_lanes(lambda _: torch.get_num_threads(), "a", 1)) == [2]
+    assert torch.get_num_threads() == 6
+    torch.set_num_threads(1)
+    assert usable_cores() == 1
 
 
 def test_results_and_errors_come_in_order():
-    results = map_in_lanes(lambda number: 60 // number, [1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 0, 30])
+    results = map_in_lanes(lambda number: 60 // number, [1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 0, 30], 2)
     assert [next(results) for _ in range(10)] == [60, 30, 20, 15, 12, 10, 6, 5, 4, 3]
     with pytest.raises(ZeroDivisionError):
         next(results)
@@ -46,12 +62,12 @@ def test_stopping_ends_a_batch_part_way_and_starts_few_others():
             layer(None)
         finished.append(number)
 
-    results = map_in_lanes(read, range(100))
+    results = map_in_lanes(read, range(100), 2)
     next(results)
     busy.wait(PATIENCE)
     results.close()
     assert finished == [0]
-    assert 1 < len(begun) <= MOST_UNREAD_BATCHES
+    assert 1 < len(begun) <= 2 * UNREAD_BATCHES_IN_A_LANE
     assert layer(7) == 7
 
 
@@ -60,11 +76,12 @@ def test_stopping_ends_a_batch_part_way_and_starts_few_others():
     [
         ("abcdefghijkl", 4, True, [2] * 6),
         ("abcdefghijkl", 1, False, [1] * 12),
+        (ascii_letters, 13, True, [4] * 13),
         ("abcdef", 4, False, [4, 2]),
         (["long" * 9, *"bcdefghijkl"], 4, False, [4] * 3),
     ],
 )
-def test_lanes_take_half_batches_and_only_work_that_divides_evenly(texts, batch_size, in_lanes, sizes):
+def test_lanes_share_a_batch_and_only_work_that_divides_evenly(texts, batch_size, in_lanes, sizes):
     calls = []
 
     def answer(batch):

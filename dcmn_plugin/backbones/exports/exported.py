@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import Module, ModuleList
 from transformers import PreTrainedConfig
 
+from dcmn_plugin.backbones.cores import usable_cores
 from dcmn_plugin.backbones.onnx_runtime import Session
 from dcmn_plugin.backbones.rows import Arrangement
 
@@ -31,7 +32,7 @@ class ExportedEncoder(Module):
         self.words = torch.nn.Embedding.from_pretrained(torch.empty(self._export["word_embeddings"]))
         self.window, self.depth = self._export["window"], self._export["layers"]
         self._sessions = {
-            (graph["start"], graph["stop"]): Session(Path(folder, graph["file"]), torch.get_num_threads())
+            (graph["start"], graph["stop"]): Session(Path(folder, graph["file"]), usable_cores())
             for graph in self._export["graphs"]
         }
 
