@@ -63,9 +63,8 @@ class Fingerprint:
         stamps = [
             (str(path), each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in files.items()
         ]
-        note = (
-            cache_folder("hashes") / hashlib.sha256(repr([stamps, len(self._weights())]).encode()).hexdigest()
-        )
+        part = type(self.encoder).__name__, len(self._weights())
+        note = cache_folder("hashes") / hashlib.sha256(repr([stamps, part]).encode()).hexdigest()
         with suppress(OSError):
             if len(known := note.read_text()) == _HASH_LENGTH:
                 return known

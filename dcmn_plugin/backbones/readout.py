@@ -1,6 +1,6 @@
 """An instruction-tuned model's own answer: how likely it is to begin its reply with each option's letter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -33,6 +33,7 @@ class T5Decoder(torch.nn.Module):
         else:
             with no_init_weights():
                 whole = AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32)
+        self.config = config
         self.layers, self.norm = whole.decoder.block, whole.decoder.final_layer_norm
         for layer in self.layers:  # a lone token attends to itself whatever its query and key
             del layer.layer[0].SelfAttention.q, layer.layer[0].SelfAttention.k
@@ -71,7 +72,7 @@ def _attend(attention: Any, hidden: Tensor, encoded: Tensor, mask: Tensor) -> Te
 @dataclass
 class Readout:
     below: Backbone
-    decoder: T5Decoder
+    decoder: Callable[[list[Tensor]], Tensor]
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         encoded = self.below.encode(rows)

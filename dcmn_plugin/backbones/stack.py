@@ -17,6 +17,7 @@ from dcmn_plugin.backbones.best_sentences import BestSentences
 from dcmn_plugin.backbones.encoders import Encoder, T5Encoder
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder
 from dcmn_plugin.backbones.fingerprint import Fingerprint
+from dcmn_plugin.backbones.int8.decoder import Int8Decoder
 from dcmn_plugin.backbones.int8.layers import Int8Layers, Int8SharedPassages
 from dcmn_plugin.backbones.layers import Layers, Run, Words
 from dcmn_plugin.backbones.low_precision import LowPrecision
@@ -66,7 +67,9 @@ class Stack:
                 self._top, partial(encoder, start=first_trained, stop=None), plan.tokens_per_pass
             )
         if decoder is not None:
-            self._top = Readout(self._top, decoder)
+            # Layers that train need gradients through the decoder, which only torch gives.
+            in_int8 = plan.low_precision and isinstance(encoder, T5Encoder) and not self._trained
+            self._top = Readout(self._top, Int8Decoder(decoder, source) if in_int8 else decoder)
 
     def _frozen(self, depth: int, source: str | None) -> Stored:
         encoder, plan = self._encoder, self.plan

@@ -7,7 +7,7 @@ from allennlp.common.checks import ConfigurationError
 from torch.testing import assert_close
 
 from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
-from dcmn_plugin.backbones.int8 import graph
+from dcmn_plugin.backbones.int8 import encoder_graph
 from dcmn_plugin.backbones.low_precision import LowPrecision
 from dcmn_plugin.encoding.layouts import rows_of
 from tests.helpers import SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
@@ -56,9 +56,19 @@ def test_a_rows_vectors_are_the_same_to_the_last_bit_in_any_batch(language_model
     assert_close(embedder.backbone.encode(rows).vectors, alone, atol=0, rtol=0)
 
 
+def test_the_decoder_stays_near_the_floats_and_ignores_the_batch(language_models):
+    embedder = prompted(language_models["t5"], low_precision=True).embedder
+    rows = rows_for(embedder)
+    vectors, _, together = embedder.backbone.encode(rows)
+    exact = embedder.decoder(vectors)
+    assert 0 < (together - exact).norm() < 0.02 * exact.norm()
+    alone = torch.cat([embedder.backbone.encode([row]).option_scores for row in rows])
+    assert_close(together, alone, atol=0, rtol=0)
+
+
 def test_layers_are_converted_once_and_again_after_a_change(tmp_path, monkeypatch):
-    written, write = [], graph.write_t5_graph
-    monkeypatch.setattr(graph, "write_t5_graph", lambda *given: written.append(write(*given)))
+    written, write = [], encoder_graph.write_encoder_graph
+    monkeypatch.setattr(encoder_graph, "write_encoder_graph", lambda *given: written.append(write(*given)))
     name = save_t5(tmp_path, d_ff=24)
     models = [prompted(name, low_precision=True) for _ in range(3)]
     assert written == []
@@ -79,7 +89,7 @@ def test_layers_are_converted_once_and_again_after_a_change(tmp_path, monkeypatc
 
 
 def test_a_conversion_that_fails_leaves_nothing_that_looks_whole(tmp_path, monkeypatch):
-    def fill_the_disk(layers, activation, path, remembers):
+    def fill_the_disk(layers, activation, remembers, path):
         path.write_bytes(b"half")
         raise OSError("No space left on device")
 
@@ -88,7 +98,7 @@ def test_a_conversion_that_fails_leaves_nothing_that_looks_whole(tmp_path, monke
         set(cache_folder("int8").glob("*/")),
     )
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(graph, "write_t5_graph", fill_the_disk)
+        patch.setattr(encoder_graph, "write_encoder_graph", fill_the_disk)
         probabilities(model, fixture_passages())
     assert set(cache_folder("int8").glob("*/")) == before
     assert sum(probabilities(model, fixture_passages())) == pytest.approx(5)

@@ -1,6 +1,5 @@
-"""Writes some of T5's encoder layers as an ONNX graph whose matrix products are in 8-bit integers."""
+"""Builds ONNX graphs of T5's layers, with matrix products in 8-bit integers."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,52 +13,12 @@ LARGEST_WEIGHT = 63
 LARGEST_INPUT = 127
 # Inputs are unsigned, for which every processor has a fast kernel. This value stands for zero.
 ZERO_POINT = 128
-_RUNTIME = "com.microsoft"
-_ACTIVATIONS = {"gelu_pytorch_tanh": ("FastGelu", _RUNTIME), "gelu": ("Gelu", ""), "relu": ("Relu", "")}
+RUNTIME = "com.microsoft"
+_ACTIVATIONS = {"gelu_pytorch_tanh": ("FastGelu", RUNTIME), "gelu": ("Gelu", ""), "relu": ("Relu", "")}
+_ACTIVATIONS["gelu_new"] = _ACTIVATIONS["gelu_pytorch_tanh"]
 
 
-def write_t5_graph(layers: Sequence[Any], activation: str, path: Path, remembers: bool) -> None:
-    """The graph reads one sequence: `vectors` as (1, tokens, hidden), and `bias` as (1, heads, tokens, keys).
-
-    One that `remembers` also takes the keys and the values of earlier tokens, for each layer in turn, and
-    returns those of its own tokens after the vectors.
-    """
-    if activation not in _ACTIVATIONS:
-        raise ConfigurationError(
-            f"low_precision lacks this model's activation, {activation}; set it to false"
-        )
-    with path.with_suffix(".data").open("wb") as weights:
-        graph = _Graph(weights)
-        hidden, bias = graph.input("vectors", 3), graph.input("bias", 4)
-        outputs = []
-        for number, layer in enumerate(layers):
-            earlier = [graph.input(f"{name}_{number}", 3) for name in ("keys", "values") if remembers]
-            hidden, own = _attend(graph, layer.layer[0], hidden, bias, earlier)
-            hidden = _feed_forward(graph, layer.layer[1], activation, hidden)
-            outputs += own if remembers else []
-    path.write_bytes(graph.serialised([hidden, *outputs]))
-
-
-def _attend(graph: "_Graph", step: Any, hidden: str, bias: str, earlier: list[str]) -> tuple[str, list[str]]:
-    attention = step.SelfAttention
-    query, *own = graph.linear(graph.norm(step.layer_norm, hidden), attention.q, attention.k, attention.v)
-    seen = [graph.node("Concat", *pair, axis=1) for pair in zip(earlier, own, strict=False)] or own
-    settings = {"domain": _RUNTIME, "num_heads": attention.n_heads, "scale": 1.0}
-    attended = graph.node("MultiHeadAttention", query, *seen, "", "", bias, **settings)
-    return graph.node("Add", hidden, *graph.linear(attended, attention.o)), own
-
-
-def _feed_forward(graph: "_Graph", step: Any, activation: str, hidden: str) -> str:
-    dense = step.DenseReluDense
-    widening = [dense.wi_0, dense.wi_1] if hasattr(dense, "wi_0") else [dense.wi]
-    inner, *gate = graph.linear(graph.norm(step.layer_norm, hidden), *widening)
-    operator, domain = _ACTIVATIONS[activation]
-    inner = graph.node(operator, inner, domain=domain)
-    inner = graph.node("Mul", inner, *gate) if gate else inner
-    return graph.node("Add", hidden, *graph.linear(inner, dense.wo))
-
-
-class _Graph:
+class Graph:
     """Each method adds to the graph, and returns the name of the value that it added."""
 
     def __init__(self, weights: BinaryIO) -> None:
@@ -104,14 +63,26 @@ class _Graph:
         rounded = self.node("QuantizeLinear", vectors, flat, zeros, axis=1)
         weights = (map(self.constant, _quantised(layer.weight)) for layer in layers)
         return [
-            self.node("MatMulIntegerToFloat", rounded, weight, scales, weight_scales, zero, domain=_RUNTIME)
+            self.node("MatMulIntegerToFloat", rounded, weight, scales, weight_scales, zero, domain=RUNTIME)
             for weight, weight_scales in weights
         ]
+
+    def feed_forward(self, step: Any, activation: str, hidden: str) -> str:
+        if activation not in _ACTIVATIONS:
+            raise ConfigurationError(
+                f"low_precision lacks this model's activation, {activation}; set it to false"
+            )
+        dense, (operator, domain) = step.DenseReluDense, _ACTIVATIONS[activation]
+        widening = [dense.wi_0, dense.wi_1] if hasattr(dense, "wi_0") else [dense.wi]
+        inner, *gate = self.linear(self.norm(step.layer_norm, hidden), *widening)
+        inner = self.node(operator, inner, domain=domain)
+        inner = self.node("Mul", inner, *gate) if gate else inner
+        return self.node("Add", hidden, *self.linear(inner, dense.wo))
 
     def serialised(self, outputs: list[str]) -> bytes:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self._nodes, "t5_layers", self._inputs, results, self._constants)
-        versions = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
 
 

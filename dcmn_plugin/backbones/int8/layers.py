@@ -4,64 +4,31 @@ The graphs take one sequence at a time and scale each token apart. A row's vecto
 last bit whatever else is in the batch, which matters because rounding to 8 bits magnifies any difference.
 """
 
-import logging
-import tempfile
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from filelock import FileLock
 from more_itertools import map_reduce
 from torch import Tensor
 
 from dcmn_plugin.backbones.backbone import Encoded
 from dcmn_plugin.backbones.encoders.t5 import T5Encoder
-from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
+from dcmn_plugin.backbones.fingerprint import Fingerprint
+from dcmn_plugin.backbones.int8.converted import Converted
 from dcmn_plugin.backbones.layers import Words
-from dcmn_plugin.backbones.onnx_runtime import Session
 from dcmn_plugin.backbones.rows import Arrangement, Row
 
-logger = logging.getLogger(__name__)
 
-# Raise this when `write_t5_graph` changes, so that cached graphs are written again.
-GRAPH_VERSION = 1
+def _converted(
+    encoder: T5Encoder, start: int, stop: int | None, fingerprint: Fingerprint, remembers: bool
+) -> Converted:
+    def write(path: Path) -> None:
+        from dcmn_plugin.backbones.int8.encoder_graph import write_encoder_graph  # onnx is slow to import
 
+        write_encoder_graph(list(encoder.layers)[start:stop], encoder.config.dense_act_fn, remembers, path)
 
-class _Converted:
-    """Layers from `start` to `stop`. They are converted when first needed, and kept in the user's cache."""
-
-    def __init__(
-        self, encoder: T5Encoder, start: int, stop: int | None, fingerprint: Fingerprint, remembers: bool
-    ) -> None:
-        self._encoder, self._fingerprint = encoder, fingerprint
-        self._start, self._stop, self._remembers = start, stop, remembers
-        self._threads = torch.get_num_threads()
-        self._lock = threading.Lock()
-        self._opened: dict[str, Session] = {}
-
-    def session(self) -> Session:
-        with self._lock:
-            name = f"{self._fingerprint()}-{self._start}-{self._stop or 'last'}-v{GRAPH_VERSION}"
-            if name not in self._opened:
-                self._opened = {name: Session(self._graph(cache_folder("int8") / name), self._threads)}
-            return self._opened[name]
-
-    def _graph(self, folder: Path) -> Path:
-        if not folder.exists():
-            from dcmn_plugin.backbones.int8.graph import write_t5_graph  # onnx is slow to import
-
-            with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                if not folder.exists():  # another process may have written it meanwhile
-                    logger.info("Converting layers to int8, once, into %s", folder)
-                    (written := Path(scratch, "graph")).mkdir()
-                    layers = list(self._encoder.layers)[self._start : self._stop]
-                    write_t5_graph(
-                        layers, self._encoder.config.dense_act_fn, written / "layers.onnx", self._remembers
-                    )
-                    written.rename(folder)
-        return folder / "layers.onnx"
+    return Converted(f"{start}-{stop or 'last'}", fingerprint, write)
 
 
 class Int8Layers:
@@ -69,7 +36,7 @@ class Int8Layers:
 
     def __init__(self, encoder: T5Encoder, start: int, stop: int | None, fingerprint: Fingerprint) -> None:
         self._encoder, self._ending = encoder, encoder.ending if stop is None else ()
-        self._converted = _Converted(encoder, start, stop, fingerprint, remembers=False)
+        self._converted = _converted(encoder, start, stop, fingerprint, remembers=False)
 
     def __call__(self, vectors: Tensor, arrangement: Arrangement) -> Tensor:
         session, outputs = self._converted.session(), []
@@ -93,7 +60,7 @@ class Int8SharedPassages:
     separator: list[int]
 
     def __post_init__(self) -> None:
-        self._converted = _Converted(self.encoder, 0, self.depth, self.fingerprint, remembers=True)
+        self._converted = _converted(self.encoder, 0, self.depth, self.fingerprint, remembers=True)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         session, config, bias = self._converted.session(), self.encoder.config, self.encoder.position_bias

@@ -1,0 +1,53 @@
+"""Converts a part of a model when it is first needed, and keeps the result in the user's cache."""
+
+import logging
+import shutil
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from dcmn_plugin.backbones.cores import usable_cores
+from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
+from dcmn_plugin.backbones.onnx_runtime import Session
+
+logger = logging.getLogger(__name__)
+
+# Raise this when a graph's writer changes, so that cached graphs are written again.
+GRAPH_VERSION = 1
+_GRAPH_FILE = "layers.onnx"
+
+
+class Converted:
+    """`write` is given the path for the graph, and may put other files beside it."""
+
+    def __init__(self, part: str, fingerprint: Fingerprint, write: Callable[[Path], None]) -> None:
+        self._part, self._fingerprint, self._write = part, fingerprint, write
+        self._threads = usable_cores()
+        self._lock = threading.Lock()
+        self._opened: dict[str, Session] = {}
+
+    def session(self) -> Session:
+        with self._lock:
+            name = f"{self._fingerprint()}-{self._part}-v{GRAPH_VERSION}"
+            if name not in self._opened:
+                self._opened = {name: Session(self._graph(cache_folder("int8") / name), self._threads)}
+            return self._opened[name]
+
+    def _graph(self, folder: Path) -> Path:
+        if not folder.exists():
+            with FileLock(f"{folder}.lock"):
+                if not folder.exists():  # another process may have written it meanwhile
+                    logger.info("Converting layers to int8, once, into %s", folder)
+                    self._write_whole(folder)
+        return folder / _GRAPH_FILE
+
+    def _write_whole(self, folder: Path) -> None:
+        partial = folder.with_suffix(".partial")
+        partial.mkdir(exist_ok=True)  # a killed run leaves it behind
+        try:
+            self._write(partial / _GRAPH_FILE)
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
