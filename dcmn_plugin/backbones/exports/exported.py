@@ -9,6 +9,7 @@ from torch.nn import Module, ModuleList
 from transformers import PreTrainedConfig
 
 from dcmn_plugin._host.damage import damaged, file_hash
+from dcmn_plugin.backbones.cores import usable_cores
 from dcmn_plugin.backbones.onnx_runtime import Session
 from dcmn_plugin.backbones.rows import Arrangement
 
@@ -64,6 +65,6 @@ def _open(graph: Path) -> Session:
     from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
     try:
-        return Session(graph, torch.get_num_threads())
+        return Session(graph, usable_cores())
     except (errors.InvalidProtobuf, errors.InvalidGraph, errors.InvalidArgument, errors.Fail) as error:
         raise ConfigurationError(f"{graph} is damaged, or cannot be opened: {error}") from None
