@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from allennlp.commands import train
 from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
@@ -24,7 +23,7 @@ from allennlp.models import archival
 from safetensors import SafetensorError
 
 from dcmn_plugin._host.damage import check_weights, damaged
-from dcmn_plugin._host.whole_files import naming_failures, whole_file
+from dcmn_plugin._host.whole_files import naming_failures
 
 ARCHIVE_FORMAT = 1
 FORMAT_KEY = "dcmn_format"
@@ -39,7 +38,6 @@ def guard_archives() -> None:
     Meta.from_path = staticmethod(lambda path: Meta(json.loads(Path(path).read_text())["version"]))
     Registrable.resolve_class_name = classmethod(_resolve_class_name)
     vars(archival).update(cached_path=find_model, extracted_archive=_extracted, _load_model=_load_model)
-    vars(train).update(archive_model=_archive_whole)
 
 
 def also_find(as_archive: Callable[[str], str | None]) -> None:
@@ -69,11 +67,6 @@ def model_folder(model: str | PathLike) -> Iterator[Path]:
     with nullcontext(path) if Path(path).is_dir() else _extracted(path) as folder:
         check_weights(archival.get_weights_path(folder))
         yield Path(folder)
-
-
-def _archive_whole(serialization_dir: str | PathLike, **options: Any) -> None:
-    with whole_file(Path(serialization_dir, "model.tar.gz")) as partial:
-        archival.archive_model(serialization_dir, archive_path=partial, **options)
 
 
 def _write_meta(meta: Meta, path: str | PathLike) -> None:

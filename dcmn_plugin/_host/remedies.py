@@ -39,6 +39,7 @@ def import_allennlp() -> None:
     # These import AllenNLP themselves, so they come last.
     importlib.import_module("dcmn_plugin._host.trainer")
     importlib.import_module("dcmn_plugin._host.archives").guard_archives()
+    importlib.import_module("dcmn_plugin._host.run_files").write_run_files_whole()
     importlib.import_module("dcmn_plugin._host.config_errors").explain_config_errors()
 
 

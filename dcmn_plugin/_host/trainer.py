@@ -4,6 +4,7 @@ import glob
 import inspect
 import os
 import random
+from copy import deepcopy
 from functools import wraps
 from typing import Any
 
@@ -79,7 +80,8 @@ class RecoverableTrainer(GradientDescentTrainer):
         if not latest:
             return
         if of_workers := torch.load(latest[1], map_location="cpu", mmap=True).get("randomness"):
-            self._recovered_randomness = of_workers[self._rank]
+            # A copy lets go of the file, which Windows could not otherwise remove.
+            self._recovered_randomness = deepcopy(of_workers[self._rank])
         if self._metric_tracker.should_stop_early():
             self._num_epochs = self._start_after_epochs_completed
         if self._start_after_epochs_completed and not self._checkpointer.state_is_sharded:

@@ -1,3 +1,5 @@
+import logging
+import multiprocessing
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,6 +14,8 @@ from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.readers import passage_of, to_instance
 from dcmn_plugin.training.question_sampler import QuestionSampler
 from dcmn_plugin.training.worker_errors import unwrapping_worker_errors
+
+logger = logging.getLogger(__name__)
 
 
 @DataLoader.register("questions")
@@ -36,6 +40,9 @@ class QuestionDataLoader(MultiProcessDataLoader):
     ) -> None:
         if batch_size < 1:
             raise ConfigurationError(f"batch_size must be at least 1, not {batch_size}")
+        # AllenNLP's workers also wait on their pipes in a way that Windows lacks, however they are started.
+        if "fork" not in multiprocessing.get_all_start_methods() and kwargs.pop("num_workers", 0):
+            logger.warning("This system cannot run a data loader's workers, so num_workers is ignored")
         reader = _SingleQuestions(reader) if split_passages else reader
         sampler = QuestionSampler(
             batch_size, shuffle, join_repeats=not split_passages, sort_by_length=sort_by_length

@@ -2,8 +2,10 @@ import errno
 import os
 
 import pytest
+from allennlp.common import util
 
 from dcmn_plugin._host.whole_files import whole_file, whole_folder, write_whole
+from tests.full_disk import full_disk
 
 
 def test_a_failed_write_is_named_and_leaves_the_old_file(tmp_path):
@@ -34,3 +36,10 @@ def test_a_folder_appears_whole_or_not_at_all(tmp_path, name):
     with whole_folder(tmp_path / name, "a") as partial:
         (partial / "a").touch()
     assert os.listdir(tmp_path / name) == ["a"]
+
+
+def test_a_full_disk_keeps_a_runs_earlier_metrics(tmp_path):
+    util.dump_metrics(str(path := tmp_path / "metrics.json"), {})
+    with full_disk(5), pytest.raises(OSError, match=r"metrics\.json"):
+        util.dump_metrics(str(path), {"accuracy": 1})
+    assert path.read_text() == "{}"
