@@ -30,12 +30,15 @@ _ALL_OR_NONE = re.compile(
     r"( (options|answers|choices|statements))?( (is|are) (correct|right|true))?\W*",
     re.IGNORECASE,
 )
+_UNHEDGED = r"(?<!not )(?<!n['\u2019]t )(?<!almost )(?<!nearly )\b"
 _STRONG_ABSOLUTE = re.compile(
-    r"\b(always|never|completely|totally|entirely|absolutely|impossible|forever)\b", re.IGNORECASE
+    rf"{_UNHEDGED}(always|never|completely|totally|entirely|absolutely|impossible|forever)\b", re.IGNORECASE
 )
 _ABSOLUTE = re.compile(
-    rf"{_STRONG_ABSOLUTE.pattern}|\b(all|none|only|every\w*|nobody|nothing|no one|must)\b", re.IGNORECASE
+    rf"{_STRONG_ABSOLUTE.pattern}|{_UNHEDGED}(all|none|only|every\w*|nobody|nothing|no one|must)\b",
+    re.IGNORECASE,
 )
+_SETS_THE_TASK = re.compile(r"\b(main (idea|point)|best (title|answer|describes?))\b", re.IGNORECASE)
 _BEFORE_THE_BLANK = re.compile(r"(?<![\w/(])(an?|An|AN|two|three|four|several|many)\s*(?:_|[.:\u2026?\s]*\Z)")
 _VOWEL_SOUND = re.compile(r"(?!uni(?![mn])|us[eu]|ut[ei]|eu|onc?e\b)[aeiou]|hour|hono|honest|heir|8|1[18]\b")
 _PLURAL = re.compile(r"[^su]s\b|\b(people|children|men|women|feet|teeth|mice|geese|sheep|fish|deer)\b")
@@ -117,7 +120,7 @@ def _grammatical_cue(question: Question, key: int, distractors: list[int]) -> It
 
 def _echo(question: Question, key: int, distractors: list[int]) -> Iterator[Finding]:
     in_distractors = topic_stems(" ".join(question.options[at] for at in distractors))
-    only_asked = topic_stems(question.text) - in_distractors
+    only_asked = topic_stems(_SETS_THE_TASK.sub(" ", question.text)) - in_distractors
     if echoed := sorted(word for word in topic_words(question.options[key]) if stems([word]) & only_asked):
         yield Finding(
             "stem_word_in_key",
