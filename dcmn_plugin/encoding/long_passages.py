@@ -1,6 +1,6 @@
-"""Places questions beside their passages, scoring window by window any passage that does not fit."""
+"""Places questions beside their passages, or beside the best part of a passage that does not fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -8,11 +8,14 @@ from more_itertools import chunked, flatten, map_reduce
 
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.layouts import FittedQuestion, Layout, PassageTokens, PlacedQuestion
-from dcmn_plugin.encoding.layouts.windows import best_excerpt, split_windows, window_tokens
+from dcmn_plugin.encoding.layouts.windows import best_excerpt, split_windows, window_tokens, with_neighbours
 from dcmn_plugin.modules.encoded_questions import EncodedQuestions
 
 # Bounds the memory that scoring one window takes.
 QUESTIONS_AT_A_TIME = 32
+
+# Gives each question a merit for each piece of the passage's windows.
+Search = Callable[[PassageTokens, list[Sequence[range]], list[FittedQuestion]], Iterator[list[float]]]
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class WindowedLayout:
     """`window_tokens` limits a long passage's windows and its excerpt, where the encoder would take more."""
 
     layout: Layout
-    embed: Callable[[list[PlacedQuestion]], EncodedQuestions]
+    search: Search
     window_tokens: int
 
     def arrange(self, passages: Sequence[Passage]) -> list[PlacedQuestion]:
@@ -49,14 +52,26 @@ class WindowedLayout:
         if length == len(passage):
             return self.layout.arrange_tokens(passage, questions)
         windows = split_windows(passage, length)
-        pieces, placed = list(flatten(windows)), []
+        pieces = list(flatten(windows))
+        return [
+            self.layout.arrange_tokens(best_excerpt(passage, pieces, merits, length), [question])[0]
+            for question, merits in zip(questions, self.search(passage, windows, questions), strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class VectorSearch:
+    """Has the encoder read every window with every question."""
+
+    layout: Layout
+    embed: Callable[[list[PlacedQuestion]], EncodedQuestions]
+
+    def __call__(
+        self, passage: PassageTokens, windows: list[Sequence[range]], questions: list[FittedQuestion]
+    ) -> Iterator[list[float]]:
         for some in chunked(questions, QUESTIONS_AT_A_TIME):
             scores = torch.cat([self._score(window_tokens(passage, each), some) for each in windows], dim=1)
-            for question, own_scores in zip(some, scores.tolist(), strict=True):
-                placed += self.layout.arrange_tokens(
-                    best_excerpt(passage, pieces, own_scores, length), [question]
-                )
-        return placed
+            yield from map(with_neighbours, scores.tolist())
 
     @torch.no_grad()
     def _score(self, window: PassageTokens, questions: list[FittedQuestion]) -> torch.Tensor:

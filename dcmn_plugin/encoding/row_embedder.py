@@ -15,9 +15,10 @@ from dcmn_plugin.backbones.backbone import Backbone
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.gathering import gather_questions
 from dcmn_plugin.encoding.layouts import Layout, PlacedQuestion, rows_of
-from dcmn_plugin.encoding.long_passages import WindowedLayout
+from dcmn_plugin.encoding.long_passages import Search, VectorSearch, WindowedLayout
 from dcmn_plugin.encoding.overlap_embedding import OverlapEmbedding
 from dcmn_plugin.encoding.standardiser import Standardiser, by_own_statistics
+from dcmn_plugin.encoding.word_search import WordSearch
 from dcmn_plugin.modules import EncodedQuestions
 
 SAVED_ENCODER_FOLDER = "encoder"
@@ -72,9 +73,13 @@ class RowEmbedder(Embedder):
                 part.save_pretrained(Path(self._run_folder, SAVED_ENCODER_FOLDER))
 
     def forward(self, passages: list[Passage]) -> EncodedQuestions:
+        return self._embed(WindowedLayout(self.layout, self._search(), self._window_tokens).arrange(passages))
+
+    def _search(self) -> Search:
+        if self.scores_options:  # a language model is too slow to read every window with every question
+            return WordSearch(self.layout.tokenizer)
         # A long passage's windows are no fair sample of the batch, so they must not fit the standardiser.
-        embed_window = partial(self._embed, may_fit=False)
-        return self._embed(WindowedLayout(self.layout, embed_window, self._window_tokens).arrange(passages))
+        return VectorSearch(self.layout, partial(self._embed, may_fit=False))
 
     def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
         # Options that chose the same sentences share one reading.

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.encoding.layouts import PassageTokens, QuestionTokens
 from dcmn_plugin.encoding.layouts.windows import best_excerpt, split_windows
-from tests.helpers import LAYOUTS, answers, build_model
+from tests.helpers import LAYOUTS, answers, build_model, prompted
 
 FILLER = "It is the pen. "
 QUESTION = Question("cat", ("red cat", "blue cat"), answer=0)
@@ -36,6 +36,16 @@ def test_the_sentence_that_matters_is_found_anywhere(encoders, layout, before):
     passage = Passage(FILLER * before + "The cat is red. " + FILLER * (40 - before), (QUESTION,))
     (answer,) = answers(short_sighted(encoders, layout), [passage])
     assert (answer["evidence"][0]["start"], answer["truncated"]) == (len(FILLER) * before, False)
+
+
+@pytest.mark.parametrize("before", [0, 100, 200])
+def test_a_language_model_reads_only_the_part_that_shares_the_questions_rare_words(language_models, before):
+    model = prompted(language_models["t5"], max_length=96)
+    passage = Passage(FILLER * before + "The cat is red. " + FILLER * (200 - before), (QUESTION,))
+    assert len(rows_read(model, [passage])) == 1
+    (answer,) = answers(model, [passage])
+    assert "The cat is red." in [each["text"] for each in answer["evidence"]]
+    assert all(abs(each["start"] / len(FILLER) - before) < 20 for each in answer["evidence"])
 
 
 def test_a_long_passage_trains_and_can_be_encoded_again(encoders):

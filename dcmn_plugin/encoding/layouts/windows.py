@@ -29,17 +29,20 @@ def window_tokens(passage: PassageTokens, window: Sequence[range]) -> PassageTok
     return PassageTokens(passage.ids[window[0].start : window[-1].stop], numbers)
 
 
-def best_excerpt(
-    passage: PassageTokens, pieces: Sequence[range], scores: Sequence[float], length: int
-) -> PassageTokens:
-    """The best pieces that fit in `length` tokens, in passage order and with their own sentence numbers."""
-
+def with_neighbours(scores: Sequence[float]) -> list[float]:
     def merit(number: int) -> float:
         near = scores[max(0, number - NEIGHBOURS) : number + NEIGHBOURS + 1]
         return OWN_SHARE * scores[number] + (1 - OWN_SHARE) * sum(near) / len(near)
 
+    return list(map(merit, range(len(scores))))
+
+
+def best_excerpt(
+    passage: PassageTokens, pieces: Sequence[range], merits: Sequence[float], length: int
+) -> PassageTokens:
+    """The best pieces that fit in `length` tokens, in passage order and with their own sentence numbers."""
     kept: list[int] = []
-    for number in sorted(range(len(pieces)), key=merit, reverse=True):
+    for number in sorted(range(len(pieces)), key=merits.__getitem__, reverse=True):
         if len(kept) + len(pieces[number]) <= length:
             kept += pieces[number]
     kept.sort()
