@@ -1,45 +1,67 @@
 """Puts lines that repeat a passage in one batch, and their answers back in order."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import TypeVar
+from dataclasses import replace
+from itertools import islice
 
-from more_itertools import flatten
+from allennlp.common.util import JsonDict
+from more_itertools import flatten, sliced
 
 from dcmn_plugin.backbones.cores import usable_cores
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.batching import by_passage, fill
 from dcmn_plugin.predictors.lanes import map_in_lanes
 
-Answer = TypeVar("Answer")
+Answer = Callable[[list[Passage]], Sequence[JsonDict]]
 
 # A lane holds a passage with all its questions, so smaller shares would add memory beyond the batch size.
 QUESTIONS_IN_A_LANE = 4
+# However small the batch, this many of a passage's questions stay together, so that it is read once for them.
+SMALLEST_PART = 8
 
 
 def answer_in_order(
-    answer: Callable[[list[Passage]], Sequence[Answer]],
+    answer: Answer,
     passages: Iterable[Passage],
     batch_size: int,
     look_ahead: int,
     side_by_side: bool = False,
-) -> Iterator[Answer]:
+) -> Iterator[JsonDict]:
     """Sizes count questions. On an `InputError`, the passages before it are answered first.
 
     With `side_by_side`, several threads may call `answer` at once, each with a share of a batch.
     """
     for ahead in fill(passages, look_ahead, lambda passage: len(passage.questions)):
-        waiting: dict[int, Answer] = {}
-        written = 0
-        lanes = _count_lanes(ahead, batch_size) if side_by_side else 1
-        numbered = _batches(ahead, batch_size, batch_size // lanes)
-        batches = [[ahead[number] for number in numbers] for numbers in numbered]
-        with closing(map_in_lanes(answer, batches, lanes)) as answers:
-            for numbers, of_batch in zip(numbered, answers, strict=True):
-                waiting.update(zip(numbers, of_batch, strict=True))
-                while written in waiting:
-                    yield waiting.pop(written)
-                    written += 1
+        parts = [_parts(passage, max(batch_size, SMALLEST_PART)) for passage in ahead]
+        with closing(_answer_all(answer, [*flatten(parts)], batch_size, side_by_side)) as lines:
+            for of_passage in parts:
+                line, *others = islice(lines, len(of_passage))
+                for other in others:
+                    line["answers"] += other["answers"]
+                yield line
+
+
+def _parts(passage: Passage, size: int) -> list[Passage]:
+    if len(passage.questions) <= size:
+        return [passage]
+    return [replace(passage, questions=tuple(some)) for some in sliced(passage.questions, size)]
+
+
+def _answer_all(
+    answer: Answer, passages: list[Passage], batch_size: int, side_by_side: bool
+) -> Generator[JsonDict]:
+    lanes = _count_lanes(passages, batch_size) if side_by_side else 1
+    numbered = _batches(passages, batch_size, batch_size // lanes)
+    batches = [[passages[number] for number in numbers] for numbers in numbered]
+    waiting: dict[int, JsonDict] = {}
+    written = 0
+    with closing(map_in_lanes(answer, batches, lanes)) as answers:
+        for numbers, of_batch in zip(numbered, answers, strict=True):
+            waiting.update(zip(numbers, of_batch, strict=True))
+            while written in waiting:
+                yield waiting.pop(written)
+                written += 1
 
 
 def _count_lanes(passages: list[Passage], batch_size: int) -> int:

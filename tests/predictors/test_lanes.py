@@ -93,6 +93,19 @@ def test_lanes_share_a_batch_and_only_work_that_divides_evenly(texts, batch_size
     assert calls == [(in_lanes, size) for size in sizes]
 
 
+def test_a_passages_many_questions_are_read_a_batch_at_a_time_and_come_out_as_one_line():
+    sizes = []
+
+    def answer(batch):
+        sizes.append(sum(len(passage.questions) for passage in batch))
+        return [{"answers": [each.text for each in passage.questions]} for passage in batch]
+
+    questions = tuple(Question(letter, ("red", "blue")) for letter in ascii_letters)
+    lines = answer_in_order(answer, [Passage("a", questions), Passage("b", questions[:1])], 10, 100)
+    assert list(lines) == [{"answers": list(ascii_letters)}, {"answers": ["a"]}]
+    assert sizes == [10, 10, 10, 10, 10, 3]
+
+
 def test_a_model_answers_in_lanes_as_it_does_in_turn(archive):
     predictor = Predictor.from_path(archive)
     passages = [
