@@ -6,6 +6,7 @@ This imports neither torch nor the plugin, so that a peer's process holds only w
 import hashlib
 import json
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from typing import Any
 
 Line = dict[str, Any]
 ROUNDS = 5
+LETTERS = "ABCD"
 
 
 def race_passages(folder: Path, questions: int) -> list[list[Line]]:
@@ -28,7 +30,7 @@ def race_passages(folder: Path, questions: int) -> list[list[Line]]:
             break
         asked = zip(record["questions"], record["options"], record["answers"], strict=True)
         lines = [
-            {"passage": record["article"], "question": text, "options": options, "answer": "ABCD".index(key)}
+            {"passage": record["article"], "question": text, "options": options, "answer": LETTERS.index(key)}
             for text, options, key in asked
         ]
         passages.append(lines)
@@ -38,6 +40,19 @@ def race_passages(folder: Path, questions: int) -> list[list[Line]]:
 
 def joined(passages: Sequence[list[Line]]) -> list[Line]:
     return [line for lines in passages for line in lines]
+
+
+def prompt(line: Line) -> str:
+    """The words of the `prompt` layout, with the options in their given order."""
+    options = " ".join(f"{letter}: {text}" for letter, text in zip(LETTERS, line["options"], strict=True))
+    return (
+        f"Read the article and select the best answer. Article: {line['passage']} "
+        f"Question: {line['question']} Options: {options} Answer:"
+    )
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
 
 
 def time_rounds(run: Callable[[list[Line]], Any], passages: list[list[Line]]) -> dict[str, Any]:

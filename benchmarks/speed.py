@@ -4,14 +4,16 @@ import argparse
 import json
 import pkgutil
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import Line, in_new_process, interval, joined, race_passages, time_rounds
+from benchmarks.common import Line, cores, in_new_process, interval, joined, race_passages, time_rounds
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 READY = {"fast": "google/flan-t5-base", "accurate": "google/flan-t5-large"}
+Draw = Callable[[Path, int], list[list[Line]]]
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,17 @@ def small_systems(runs: Path) -> list[System]:
 
 
 def ready_systems(name: str) -> list[System]:
-    peer = System(f"{READY[name]} prompted", "peers:PromptedPeer", READY[name])
-    return [peer, System(name, "ours:Answerer", name, peer=peer.name)]
+    import torch
+
+    model, size = READY[name], READY[name].rpartition("-")[2]
+    peers = {
+        "transformers float32": "peers:PromptedPeer",
+        "CTranslate2 int8": "ctranslate2_peer:CTranslate2Peer",
+    }
+    if torch.cpu._is_avx512_bf16_supported():
+        peers = {"transformers bf16": "peers:Bf16Peer"} | peers
+    systems = [System(f"{peer}, {size}", factory, model) for peer, factory in peers.items()]
+    return [*systems, System(name, "ours:Answerer", name, peer=systems[-1].name)]
 
 
 def peers_with_onednn(systems: list[System]) -> list[System]:
@@ -57,8 +68,9 @@ def _ours(runs: Path, name: str, peer: str) -> System:
     return System(name, "ours:Answerer", str(archive if archive.exists() else archive.parent), peer=peer)
 
 
-def _build(system: System, device: str, *batch_size: int) -> Any:
-    built = pkgutil.resolve_name(f"benchmarks.{system.factory}")(system.source, *batch_size, device=device)
+def _build(system: System, device: str, *settings: int) -> Any:
+    """A peer's `settings` are its batch size and its number of workers."""
+    built = pkgutil.resolve_name(f"benchmarks.{system.factory}")(system.source, *settings, device=device)
     if system.onednn:
         from dcmn_plugin.backbones.encoders.onednn_linear import use_onednn
 
@@ -66,8 +78,8 @@ def _build(system: System, device: str, *batch_size: int) -> Any:
     return built
 
 
-def measure(system: System, passages: list[list[Line]], device: str, *batch_size: int) -> dict[str, Any]:
-    task = getattr(_build(system, device, *batch_size), system.task)
+def measure(system: System, passages: list[list[Line]], device: str, *settings: int) -> dict[str, Any]:
+    task = getattr(_build(system, device, *settings), system.task)
     if device == "cpu":
         return time_rounds(task, passages)
     import torch
@@ -77,39 +89,60 @@ def measure(system: System, passages: list[list[Line]], device: str, *batch_size
     return result | {"peak_mb": torch.cuda.max_memory_allocated() / 2**20}
 
 
-def best_batch_size(system: System, lines: list[Line], device: str) -> int:
-    """Doubles the batch until that has twice failed to help."""
-    built = _build(system, device, 1)
+def time_batch_sizes(system: System, lines: list[Line], device: str, workers: int) -> dict[int, float]:
+    """Seconds for each size. Doubles the batch until that has twice failed to help."""
+    built = _build(system, device, 1, workers)
     task = getattr(built, system.task)
     task(lines[:2])
     seconds: dict[int, float] = {}
-    while built.batch_size <= min(len(lines), 4 * min(seconds, key=seconds.__getitem__, default=1)):
+    while built.batch_size <= min(
+        len(lines) // workers, 4 * min(seconds, key=seconds.__getitem__, default=1)
+    ):
         start = time.perf_counter()
         task(lines)
         seconds[built.batch_size] = time.perf_counter() - start
         built.batch_size *= 2
-    return min(seconds, key=seconds.__getitem__)
+    return seconds
 
 
-def compare(systems: list[System], dev: Path, questions: dict[str, int], device: str = "cpu") -> list[dict]:
+def best_settings(system: System, lines: list[Line], device: str) -> tuple[int, int]:
+    """Tries one worker with all the cores, and a worker for each core."""
+    tried = {
+        (batch_size, workers): seconds
+        for workers in ({1, cores()} if (system.task, device) == ("predict", "cpu") else {1})
+        for batch_size, seconds in in_new_process(time_batch_sizes, system, lines, device, workers).items()
+    }
+    return min(tried, key=tried.__getitem__)
+
+
+def compare(
+    systems: list[System],
+    dev: Path,
+    questions: dict[str, int],
+    device: str = "cpu",
+    draw: Draw = race_passages,
+) -> list[dict]:
     """Prints a Markdown row for each system. `questions` has a count for each task, and for the `probe`."""
     print("| System | Questions a second | Against its peer | Peak MB | Accuracy | Against its peer |")
     print("|---|---|---|---|---|---|")
     results: dict[str, dict] = {}
     for system in systems:
-        probe = joined(race_passages(dev, questions["probe"]))
-        batch_size = [] if system.peer else [in_new_process(best_batch_size, system, probe, device)]
-        passages = race_passages(dev, questions[system.task])
-        result = in_new_process(measure, system, passages, device, *batch_size)
-        results[system.name] = asdict(system) | result | {"batch_size": batch_size}
+        probe = joined(draw(dev, questions["probe"]))
+        settings = () if system.peer else best_settings(system, probe, device)
+        result = in_new_process(measure, system, draw(dev, questions[system.task]), device, *settings)
+        results[system.name] = asdict(system) | result | {"settings": settings}
         print(_row(results[system.name], results.get(system.peer or "")), flush=True)
     return list(results.values())
 
 
+def first_questions(folder: Path, questions: int) -> list[list[Line]]:
+    return [lines[:1] for lines in race_passages(folder, 10**6)[:questions]]
+
+
 def _row(own: dict, peer: dict | None) -> str:
     rate, right = own["questions_a_second"], own["right"]
-    name = own["name"] if peer else f"{own['name']}, batches of {own['batch_size'][0]}"
-    ratio = f"{rate / peer['questions_a_second']:.1f}x" if peer else ""
+    name = own["name"] if peer else "{}, batches of {}, workers {}".format(own["name"], *own["settings"])
+    ratio = f"{rate / peer['questions_a_second']:.2f}x" if peer else ""
     accuracy = gap = ""
     if right:
         share = sum(right) / len(right)
@@ -119,7 +152,7 @@ def _row(own: dict, peer: dict | None) -> str:
         mean = sum(gains) / len(gains)
         paired = 1.96 * (sum((gain - mean) ** 2 for gain in gains)) ** 0.5 / len(gains)
         gap = f"{100 * mean:+.1f} ± {100 * paired:.1f}"
-    return f"| {name} | {rate:.1f} | {ratio} | {own['peak_mb']:.0f} | {accuracy} | {gap} |"
+    return f"| {name} | {rate:.2f} | {ratio} | {own['peak_mb']:.0f} | {accuracy} | {gap} |"
 
 
 def main() -> None:
@@ -130,11 +163,21 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=1000, help="how many to predict")
     parser.add_argument("--training-questions", type=int, default=160)
     parser.add_argument("--probe", type=int, default=24, help="how many choose a peer's batch size")
+    parser.add_argument("--one-each", action="store_true", help="take only one question from each passage")
+    parser.add_argument("--best-peer", action="store_true", help="leave out a ready model's slower peers")
     args = parser.parse_args()
-    systems = ready_systems(args.group) if args.group in READY else small_systems(args.runs)
+    if args.group in READY:
+        from benchmarks.ctranslate2_peer import convert
+
+        in_new_process(convert, READY[args.group])  # or that would count as CTranslate2's memory
+        systems = ready_systems(args.group)[-2 if args.best_peer else 0 :]
+    else:
+        systems = small_systems(args.runs)
+        systems += peers_with_onednn(systems)
     counts = {"predict": args.questions, "train": args.training_questions, "probe": args.probe}
-    results = compare(systems + peers_with_onednn(systems), args.dev, counts)
-    (args.runs / f"speed_{args.group}.json").write_text(json.dumps(results))
+    results = compare(systems, args.dev, counts, draw=first_questions if args.one_each else race_passages)
+    if not (args.one_each or args.best_peer):
+        (args.runs / f"speed_{args.group}.json").write_text(json.dumps(results))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Times `allennlp predict` on one line, against importing transformers' BERT and loading the encoder."""
+"""Times `allennlp predict` on one question, start to end, against transformers doing the same."""
 
 import argparse
 import statistics
@@ -7,12 +7,20 @@ import sys
 import time
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-
 from benchmarks.common import ROUNDS
-from benchmarks.speed import MINILM
+from benchmarks.speed import READY
+from dcmn_plugin.backbones.pretrained import fetch
 
-PEER = "import sys, torch; from transformers import BertModel; BertModel.from_pretrained(sys.argv[1])"
+QUESTION = "fixtures/sample/question.jsonl"
+PEER = """
+import json, sys, torch
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from benchmarks.common import prompt
+
+inputs = AutoTokenizer.from_pretrained(sys.argv[1])(prompt(json.load(open(sys.argv[2]))), return_tensors="pt")
+with torch.inference_mode():
+    AutoModelForSeq2SeqLM.from_pretrained(sys.argv[1])(**inputs, decoder_input_ids=torch.zeros(1, 1).long())
+"""
 
 
 def seconds(command: list) -> float:
@@ -23,18 +31,12 @@ def seconds(command: list) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", nargs="?", default="runs/cpu/race_fast/model.tar.gz")
+    parser.add_argument("model", choices=READY)
     model = parser.parse_args().model
-    # A folder, so that the peer does not wait for the hub.
-    encoder = snapshot_download(MINILM, allow_patterns=["config.json", "model.safetensors"])
     commands = {
-        "peer": [sys.executable, "-c", PEER, encoder],
-        "ours": [
-            Path(sys.executable).with_name("allennlp"),
-            "predict",
-            model,
-            "fixtures/sample/question.jsonl",
-        ],
+        # A folder, so that the peer does not wait for the hub.
+        "peer": [sys.executable, "-c", PEER, fetch(READY[model]), QUESTION],
+        "ours": [Path(sys.executable).with_name("allennlp"), "predict", model, QUESTION],
     }
     _warm_up, *rounds = ([seconds(command) for command in commands.values()] for _ in range(ROUNDS + 1))
     peer, ours = map(statistics.median, zip(*rounds, strict=True))
