@@ -12,6 +12,8 @@ MAX_WORK = 40_000_000
 MAX_PROMPT_TOKENS = 500_000
 # The most that a shipped encoder reads at once.
 WINDOW = 2048
+# What the shortest question costs, with the prompt's own words and the decoder's step.
+_SHORTEST_PROMPT = 100
 
 # Part of a word in Latin letters, of a number, or of a word in another alphabet. Or any other character.
 _TOKEN = re.compile(r"[A-Za-z]{1,10}|[0-9]{1,3}|[\u00c0-\u07ff]{1,2}|\S")
@@ -48,7 +50,7 @@ def check_work(passage: Passage) -> None:
 def check_prompts(passage: Passage) -> None:
     """For language models, which read the passage again for each question."""
     length = rough_tokens(passage.text)
-    prompts = [min(WINDOW, length + _tokens(question)) for question in passage.questions]
+    prompts = [min(WINDOW, max(_SHORTEST_PROMPT, length + _tokens(each))) for each in passage.questions]
     cause = f"{len(prompts):,} questions on this passage would take about {{}} tokens to ask"
     _at_most(MAX_PROMPT_TOKENS, _together(passage, prompts), cause, passage.source, _IN_PARTS)
 
