@@ -1,17 +1,40 @@
-"""How many threads may compute at once, and a limit on them that holds for one thread alone."""
+"""Shares the usable cores among workers, without changing any setting of the whole program."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 import joblib
 import torch
 from threadpoolctl import ThreadpoolController
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 
 def usable_cores() -> int:
     """torch's own number follows `OMP_NUM_THREADS`. joblib's follows affinity and a container's quota."""
     return min(torch.get_num_threads(), joblib.cpu_count())
+
+
+def count_workers(cores: int) -> int:
+    """Workers side by side use cores better than threads within one product. The rest speed up a lone row."""
+    return min(cores, max(2, cores // 2))
+
+
+def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """As `map`, over the cores that this thread may use."""
+
+    def run(item: Item) -> Result:
+        with computing_on(1):
+            return function(item)
+
+    if (workers := min(count_workers(usable_cores()), len(items))) < 2:
+        return list(map(function, items))
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(run, items))
 
 
 @contextmanager

@@ -38,8 +38,7 @@ class Layers:
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         vectors, kept, _ = self.below.encode(rows)
-        pairs = zip(rows, kept, strict=True)
-        rows = [row if mask.all() else row.only(mask.nonzero()[:, 0].tolist()) for row, mask in pairs]
+        rows = kept_tokens(rows, kept)
         # One row keeps a CPU busy, and there padding would only add work.
         max_tokens = self.tokens_per_pass or (1 if vectors[0].is_cpu else GPU_TOKENS_PER_PASS)
         for group in _of_like_length(rows, max_tokens):
@@ -48,6 +47,11 @@ class Layers:
             for at, output in zip(group, outputs.to(padded.dtype), strict=True):
                 vectors[at] = output[: len(rows[at])]
         return Encoded(vectors, kept)
+
+
+def kept_tokens(rows: Sequence[Row], kept: Sequence[Tensor]) -> list[Row]:
+    pairs = zip(rows, kept, strict=True)
+    return [row if mask.all() else row.only(mask.nonzero()[:, 0].tolist()) for row, mask in pairs]
 
 
 def _of_like_length(rows: Sequence[Row], max_tokens: int) -> Iterator[list[int]]:

@@ -19,7 +19,7 @@ from dcmn_plugin.backbones.exports.exported import ExportedEncoder
 from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.decoder import Int8Decoder
 from dcmn_plugin.backbones.int8.layers import Int8Layers, Int8SharedPassages
-from dcmn_plugin.backbones.layers import Layers, Run, Words
+from dcmn_plugin.backbones.layers import Layers, Words
 from dcmn_plugin.backbones.low_precision import LowPrecision
 from dcmn_plugin.backbones.readout import Readout, T5Decoder
 from dcmn_plugin.backbones.rows import Row
@@ -63,9 +63,7 @@ class Stack:
         self._stored = self._frozen(first_trained, source) if first_trained else None
         self._top: Backbone = self._stored or self._in_floats(None)
         if self._stored and self._trained:
-            self._top = Layers(
-                self._top, partial(encoder, start=first_trained, stop=None), plan.tokens_per_pass
-            )
+            self._top = self._layers(self._top, first_trained, None)
         if decoder is not None:
             # Layers that train need gradients through the decoder, which only torch gives.
             in_int8 = plan.low_precision and isinstance(encoder, T5Encoder) and not self._trained
@@ -79,7 +77,7 @@ class Stack:
         layers = self._in_floats(stop)
         if plan.low_precision and isinstance(encoder, T5Encoder):
             shared = Int8SharedPassages(encoder, plan.shared_layers, fingerprint, plan.separator)
-            in_int8 = self._above(shared, stop, partial(Int8Layers, encoder, fingerprint=fingerprint))
+            in_int8 = self._above(shared, stop, partial(Int8Layers, encoder, fingerprint))
             layers = LowPrecision(in_int8, layers, encoder.word_embeddings.weight)
         recipe = (
             f"{plan.shared_layers}-{plan.kept_sentences or 'all'}-{'low' if plan.low_precision else 'full'}"
@@ -87,20 +85,18 @@ class Stack:
         return Stored(layers, fingerprint, recipe, dtype, os.environ.get(VECTOR_STORE_VARIABLE))
 
     def _in_floats(self, stop: int | None) -> Backbone:
-        def run(start: int, stop: int | None) -> Run:
-            return partial(self._encoder, start=start, stop=stop)
+        lower = self._layers(Words(self._encoder.word_embeddings), 0, self.plan.shared_layers)
+        return self._above(SharedPassages(lower, self.plan.separator), stop, self._layers)
 
-        lower = Layers(
-            Words(self._encoder.word_embeddings), run(0, self.plan.shared_layers), self.plan.tokens_per_pass
-        )
-        return self._above(SharedPassages(lower, self.plan.separator), stop, run)
+    def _layers(self, below: Backbone, start: int, stop: int | None) -> Backbone:
+        return Layers(below, partial(self._encoder, start=start, stop=stop), self.plan.tokens_per_pass)
 
-    def _above(self, shared: Backbone, stop: int | None, run: Callable[[int, int | None], Run]) -> Backbone:
+    def _above(self, shared: Backbone, stop: int | None, layers: Callable[..., Backbone]) -> Backbone:
         """The layers up to `stop`, over the `shared` ones if the plan has any."""
         start, count = self.plan.shared_layers, self.plan.kept_sentences
         below = shared if start else Words(self._encoder.word_embeddings)
         below = BestSentences(below, count) if count else below
-        return below if start == stop else Layers(below, run(start, stop), self.plan.tokens_per_pass)
+        return below if start == stop else layers(below, start, stop)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         # Validation and prediction stay in full precision, where the batch cannot move a probability.

@@ -8,7 +8,7 @@ from itertools import islice
 from allennlp.common.util import JsonDict
 from more_itertools import flatten, sliced
 
-from dcmn_plugin.backbones.cores import usable_cores
+from dcmn_plugin.backbones.cores import count_workers, usable_cores
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.batching import by_passage, fill
 from dcmn_plugin.predictors.lanes import map_in_lanes
@@ -66,7 +66,7 @@ def _answer_all(
 
 def _count_lanes(passages: list[Passage], batch_size: int) -> int:
     """A batch that holds much of the work is better off with more of the cores."""
-    most = min(usable_cores(), batch_size, max(2, batch_size // QUESTIONS_IN_A_LANE))
+    most = min(count_workers(usable_cores()), batch_size, max(2, batch_size // QUESTIONS_IN_A_LANE))
     for lanes in range(most, 1, -1):
         batches = _batches(passages, batch_size, batch_size // lanes)
         work = [

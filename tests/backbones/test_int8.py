@@ -6,6 +6,7 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from torch.testing import assert_close
 
+from dcmn_plugin.backbones import cores
 from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
 from dcmn_plugin.backbones.int8 import encoder_graph
 from dcmn_plugin.backbones.low_precision import LowPrecision
@@ -54,6 +55,13 @@ def test_a_rows_vectors_are_the_same_to_the_last_bit_in_any_batch(language_model
     rows = rows_for(embedder)
     alone = [embedder.backbone.encode([row]).vectors[0] for row in rows]
     assert_close(embedder.backbone.encode(rows).vectors, alone, atol=0, rtol=0)
+
+
+def test_rows_side_by_side_come_out_as_they_do_in_turn(language_models, monkeypatch):
+    embedder = prompted(language_models["t5"], layout=SHARED_PROMPT, low_precision=True).embedder
+    in_turn = embedder.backbone.encode(rows_for(embedder))
+    monkeypatch.setattr(cores, "usable_cores", lambda: 6)
+    assert_close(embedder.backbone.encode(rows_for(embedder)), in_turn, atol=0, rtol=0)
 
 
 def test_the_decoder_stays_near_the_floats_and_ignores_the_batch(language_models):

@@ -3,6 +3,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from dcmn_plugin.backbones.cores import side_by_side
 from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.converted import Converted
 from dcmn_plugin.backbones.readout import T5Decoder
@@ -26,5 +27,5 @@ class Int8Decoder:
             return decoder(vectors)
         # One row at a time, as in the encoder, so that the batch cannot move a score.
         session, start = self._converted.session(), decoder.start[None, None]
-        hidden = [session(start, row[None])[0].flatten() for row in vectors]
+        hidden = side_by_side(lambda row: session(start, row[None])[0].flatten(), vectors)
         return torch.stack([decoder.letters @ decoder.norm(each) for each in hidden])

@@ -6,18 +6,20 @@ last bit whatever else is in the batch, which matters because rounding to 8 bits
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
-from more_itertools import map_reduce
+from more_itertools import chunked, map_reduce
 from torch import Tensor
 
-from dcmn_plugin.backbones.backbone import Encoded
+from dcmn_plugin.backbones.backbone import Backbone, Encoded
+from dcmn_plugin.backbones.cores import count_workers, side_by_side, usable_cores
 from dcmn_plugin.backbones.encoders.t5 import T5Encoder
 from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.converted import Converted
-from dcmn_plugin.backbones.layers import Words
-from dcmn_plugin.backbones.rows import Arrangement, Row
+from dcmn_plugin.backbones.layers import Words, kept_tokens
+from dcmn_plugin.backbones.rows import Row, arrangement
 
 
 def _converted(
@@ -32,22 +34,29 @@ def _converted(
 
 
 class Int8Layers:
-    """Takes the place of `Encoder.forward` for the layers from `start` to `stop`."""
+    """As `Layers`, for those from `start` to `stop`."""
 
-    def __init__(self, encoder: T5Encoder, start: int, stop: int | None, fingerprint: Fingerprint) -> None:
-        self._encoder, self._ending = encoder, encoder.ending if stop is None else ()
+    def __init__(
+        self, encoder: T5Encoder, fingerprint: Fingerprint, below: Backbone, start: int, stop: int | None
+    ) -> None:
+        self._encoder, self._below, self._ending = encoder, below, encoder.ending if stop is None else ()
         self._converted = _converted(encoder, start, stop, fingerprint, remembers=False)
 
-    def __call__(self, vectors: Tensor, arrangement: Arrangement) -> Tensor:
-        session, outputs = self._converted.session(), []
-        for row, positions, visible in zip(vectors, arrangement.positions, arrangement.visible, strict=True):
-            bias = self._encoder.position_bias(positions, positions)
-            bias = bias if visible.all() else bias.masked_fill(~visible, torch.finfo(bias.dtype).min)
-            outputs += session(row[None], bias)
-        hidden = torch.cat(outputs)
-        for module in self._ending:
-            hidden = module(hidden)
-        return hidden
+    def encode(self, rows: Sequence[Row]) -> Encoded:
+        session, (vectors, kept, _) = self._converted.session(), self._below.encode(rows)
+        rows = kept_tokens(rows, kept)
+
+        def read(at: int) -> Tensor:
+            placed = arrangement([rows[at]], vectors[at].device)
+            bias = self._encoder.position_bias(placed.positions[0], placed.positions[0])
+            if not placed.visible.all():
+                bias.masked_fill_(~placed.visible[0], torch.finfo(bias.dtype).min)
+            (hidden,) = session(vectors[at][None], bias)
+            for module in self._ending:
+                hidden = module(hidden)
+            return hidden[0]
+
+        return Encoded(side_by_side(read, range(len(rows))), kept)
 
 
 @dataclass
@@ -66,13 +75,23 @@ class Int8SharedPassages:
         session, config, bias = self._converted.session(), self.encoder.config, self.encoder.position_bias
         words, kept, _ = Words(self.encoder.word_embeddings).encode(rows)
         nothing_earlier = [torch.zeros(1, 0, config.num_heads * config.d_kv)] * 2 * self.depth
-        for opening, same in map_reduce(range(len(rows)), lambda at: rows[at].opening()).items():
+
+        def read_passage(opening: tuple[int, ...]) -> list[Tensor]:
+            """Its vectors, and then its keys and values."""
             alone = self.encoder.word_embeddings(torch.tensor([[*opening, *self.separator]]))
-            end, positions = len(opening), torch.arange(alone.size(1))
+            positions = torch.arange(alone.size(1))
             read = session(alone, bias(positions, positions), *nothing_earlier)
-            passage, *earlier = (each[:, :end] for each in read)
-            for at in same:
-                positions = torch.arange(len(rows[at]))
-                own = session(words[at][None, end:], bias(positions[end:], positions), *earlier)[0]
-                words[at] = torch.cat([passage[0], own[0]])
+            return [each[:, : len(opening)] for each in read]
+
+        def read_question(passages: dict[tuple[int, ...], list[Tensor]], at: int) -> None:
+            passage, *earlier = passages[rows[at].opening()]
+            end, positions = passage.size(1), torch.arange(len(rows[at]))
+            own = session(words[at][None, end:], bias(positions[end:], positions), *earlier)[0]
+            words[at] = torch.cat([passage[0], own[0]])
+
+        asked = map_reduce(range(len(rows)), lambda at: rows[at].opening())
+        # Keys and values are large, so a worker holds those of one passage at a time.
+        for some in chunked(asked, count_workers(usable_cores())):
+            passages = dict(zip(some, side_by_side(read_passage, some), strict=True))
+            side_by_side(partial(read_question, passages), [at for opening in some for at in asked[opening]])
         return Encoded(words, kept)
