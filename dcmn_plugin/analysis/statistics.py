@@ -1,15 +1,40 @@
 """Figures about a question set, and about a model's answers to it."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean, pstdev
+from typing import NamedTuple
 
+import numpy
 from more_itertools import map_reduce
+from numpy.typing import ArrayLike
 
 from dcmn_plugin.data import Passage
+from dcmn_plugin.data.entities import ENTITY
 from dcmn_plugin.data.words import words_of
 
 CALIBRATION_BINS = 10
+RESAMPLES = 2000
+
+
+class Estimate(NamedTuple):
+    """A mean and its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def margin(self) -> float:
+        """Half the interval's width. The mean need not lie at its middle."""
+        return (self.high - self.low) / 2
+
+    def in_points(self, signed: bool = False) -> str:
+        """As in `75.3 (72.9 to 77.6)`. The ends are rounded outwards, so they never meet."""
+        low, high = math.floor(round(1000 * self.low, 6)) / 10, math.ceil(round(1000 * self.high, 6)) / 10
+        form = "+z.1f" if signed else "z.1f"
+        return f"{100 * self.mean:{form}} ({low:{form}} to {high:{form}})"
 
 
 def describe(passages: Sequence[Passage]) -> dict[str, float]:
@@ -38,6 +63,85 @@ def key_spread(passages: Sequence[Passage]) -> dict[int, int]:
     """How many keys lie at each index. A cloze question's entities are in order of first mention."""
     keys = Counter(q.answer for passage in passages for q in passage.questions if q.answer is not None)
     return {index: keys[index] for index in range(max(keys, default=-1) + 1)}
+
+
+def passage_numbers(texts: Iterable[str]) -> list[int]:
+    """From each question's passage text, a number that the questions on one passage share.
+
+    A question with no passage stands alone. A cloze article numbers its entities afresh for each question.
+    """
+    numbers: dict[str | int, int] = {}
+    return [numbers.setdefault(ENTITY.sub("@", text) or at, len(numbers)) for at, text in enumerate(texts)]
+
+
+def accuracy_interval(right: ArrayLike, passages: Sequence[Hashable]) -> Estimate:
+    """`right` has a mark for each question, or a row of them for each seed. `passages` labels each question.
+
+    This is Wilson's interval, for the number of independent questions that would vary as much as these do.
+    So it stays between 0 and 1, and keeps a width when every answer is right.
+    """
+    mean, variance, quantile = _spread(right, passages)
+    independent = mean * (1 - mean) / variance if variance > 1e-15 else len(passages)
+    seeds = numpy.size(right) // len(passages)
+    pull = quantile**2 / min(independent, seeds * len(passages))
+    middle = (mean + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
+    return Estimate(mean, min(mean, max(0.0, middle - margin)), max(mean, min(1.0, middle + margin)))
+
+
+def difference_interval(first: ArrayLike, second: ArrayLike, passages: Sequence[Hashable]) -> Estimate:
+    """The second accuracy less the first, paired by question and by seed. Marks are as for an accuracy."""
+    mean, variance, quantile = _spread(numpy.subtract(second, first, dtype=float), passages)
+    # Two models that agree on these questions may differ on others, so count one more question that they split.
+    margin = quantile * math.sqrt(variance + len(passages) ** -2)
+    return Estimate(mean, max(-1.0, mean - margin), min(1.0, mean + margin))
+
+
+def mean_interval(values: ArrayLike, passages: Sequence[Hashable]) -> Estimate:
+    """For scores other than right and wrong."""
+    mean, variance, quantile = _spread(values, passages)
+    return Estimate(mean, mean - quantile * math.sqrt(variance), mean + quantile * math.sqrt(variance))
+
+
+def _spread(values: ArrayLike, passages: Sequence[Hashable]) -> tuple[float, float, float]:
+    """The mean, its variance over other passages and other seeds, and Student's t for a 95% interval."""
+    from scipy.stats import t  # slow to import
+
+    by_seed = numpy.atleast_2d(numpy.asarray(values, dtype=float))
+    # One passage cannot show how passages differ, so the interval is then for more questions on that one.
+    labels = passages if len(set(passages)) > 1 else range(len(passages))
+    seeds, count = len(by_seed), len(set(labels))
+    if count == 1:
+        return float(by_seed.mean()), 0.0, float(t.ppf(0.975, math.inf))
+    resampled = _resampled_means(by_seed, labels)
+    # A resample varies less than a new sample would, by this ratio.
+    over_passages = resampled.mean(axis=0).var() * count / (count - 1)
+    over_seeds = 0.0
+    if seeds > 1:
+        # Seeds also differ by their luck on these passages, which has been counted already.
+        luck = (resampled - resampled.mean(axis=0)).var(axis=1).sum() / (seeds - 1)
+        over_seeds = max(0.0, by_seed.mean(axis=1).var(ddof=1) - luck) / seeds
+    variance = over_passages + over_seeds
+    share = over_seeds / variance if variance else 0.0
+    # Welch and Satterthwaite's degrees of freedom.
+    freedom = 1 / ((1 - share) ** 2 / (count - 1) + share**2 / max(1, seeds - 1))
+    return float(by_seed.mean()), float(variance), float(t.ppf(0.975, freedom))
+
+
+def _resampled_means(by_seed: numpy.ndarray, passages: Sequence[Hashable]) -> numpy.ndarray:
+    """(seeds, resamples): each seed's mean, when whole passages are drawn again with replacement."""
+    from scipy.stats import bootstrap  # slow to import
+
+    questions = map_reduce(range(len(passages)), passages.__getitem__).values()
+    # Sorted, so that the order of the questions changes no figure.
+    sizes, *totals = numpy.array(sorted((len(each), *by_seed[:, each].sum(axis=1)) for each in questions)).T
+
+    def means(drawn: numpy.ndarray, axis: int) -> numpy.ndarray:
+        return numpy.array([each[drawn].sum(axis) for each in totals]) / sizes[drawn].sum(axis)
+
+    batch = max(1, 10**6 // len(sizes))  # bounds the memory
+    settings = {"n_resamples": RESAMPLES, "batch": batch, "method": "percentile", "rng": 0}
+    return bootstrap([numpy.arange(len(sizes))], means, **settings).bootstrap_distribution
 
 
 def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
