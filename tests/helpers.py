@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
 import torch
 from allennlp.common import Params
 from allennlp.data import Vocabulary
@@ -51,6 +52,11 @@ def prompted(model_name, **settings):
 
 def fixture_passages():
     return list(MultipleChoiceReader().read_passages(QUESTIONS))
+
+
+def about(metrics, **tolerance):
+    """`pytest.approx` takes no dict that holds a list, as metrics do."""
+    return {name: pytest.approx(value, **tolerance) for name, value in metrics.items()}
 
 
 def one_by_one(passages):

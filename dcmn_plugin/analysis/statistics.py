@@ -1,5 +1,6 @@
 """Figures about a question set, and about a model's answers to it."""
 
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -24,6 +25,10 @@ class Estimate(NamedTuple):
     mean: float
     low: float
     high: float
+
+    @property
+    def interval(self) -> list[float]:
+        return [self.low, self.high]
 
     @property
     def margin(self) -> float:
@@ -65,13 +70,16 @@ def key_spread(passages: Sequence[Passage]) -> dict[int, int]:
     return {index: keys[index] for index in range(max(keys, default=-1) + 1)}
 
 
-def passage_numbers(texts: Iterable[str]) -> list[int]:
-    """From each question's passage text, a number that the questions on one passage share.
+def passage_label(text: str) -> Hashable:
+    """What the questions on one passage share. A question with no passage stands alone."""
+    # A cloze article numbers its entities afresh for each question.
+    return hashlib.sha256(ENTITY.sub("@", text).encode()).digest() if text else object()
 
-    A question with no passage stands alone. A cloze article numbers its entities afresh for each question.
-    """
-    numbers: dict[str | int, int] = {}
-    return [numbers.setdefault(ENTITY.sub("@", text) or at, len(numbers)) for at, text in enumerate(texts)]
+
+def passage_numbers(texts: Iterable[str]) -> list[int]:
+    """From each question's passage text, its `passage_label` as a small number."""
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(label, len(numbers)) for label in map(passage_label, texts)]
 
 
 def accuracy_interval(right: ArrayLike, passages: Sequence[Hashable]) -> Estimate:
@@ -92,7 +100,7 @@ def accuracy_interval(right: ArrayLike, passages: Sequence[Hashable]) -> Estimat
 def difference_interval(first: ArrayLike, second: ArrayLike, passages: Sequence[Hashable]) -> Estimate:
     """The second accuracy less the first, paired by question and by seed. Marks are as for an accuracy."""
     mean, variance, quantile = _spread(numpy.subtract(second, first, dtype=float), passages)
-    # Two models that agree on these questions may differ on others, so count one more question that they split.
+    # Two models that agree on these questions may differ on others, so count one more that they split.
     margin = quantile * math.sqrt(variance + len(passages) ** -2)
     return Estimate(mean, max(-1.0, mean - margin), min(1.0, mean + margin))
 

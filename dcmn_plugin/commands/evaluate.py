@@ -1,40 +1,112 @@
 import argparse
 import json
+from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
 from allennlp.commands import Subcommand
 from allennlp.commands import evaluate as stock
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DataLoader
+from allennlp.evaluation import Evaluator
+from allennlp.models import Model
 from allennlp.models.archival import Archive, load_archive
 
+from dcmn_plugin._host.whole_files import whole_file, write_whole
+from dcmn_plugin.analysis.scorecard import Scorecard
 from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, named_reader
+from dcmn_plugin.commands.writable import check_writable_file
 from dcmn_plugin.data.readers import AutoReader, PassageReader
+from dcmn_plugin.models import AnsweringModel
 from dcmn_plugin.training.keyed_questions import KeyedQuestions
 
 
 @Subcommand.register("evaluate", exist_ok=True)
 class Evaluate(stock.Evaluate):
-    """AllenNLP's `evaluate`, which here chooses its reader, or takes `--reader`, and prints its metrics."""
+    """AllenNLP's `evaluate`, which here chooses its reader, and prints its metrics with their intervals."""
 
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
         subparser = super().add_subparser(parser)
-        subparser.epilog = "Example: allennlp evaluate accurate data/RACE/dev/middle"
+        subparser.epilog = "Example: allennlp evaluate fast data/RACE/dev/middle --compare accurate"
         add_reader_flag(subparser)
+        subparser.add_argument(
+            "--compare",
+            metavar="MODEL",
+            help="a second model, to score on the same questions; -o and --weights-file do not apply to it",
+        )
         subparser.set_defaults(func=evaluate)
         return subparser
 
 
 def evaluate(args: argparse.Namespace) -> None:
     check_batch_size(args)
-    named = named_reader(args.reader)
+    _check_output_counts(args)
+    named, compare = named_reader(args.reader), getattr(args, "compare", None)
+    rival = _answering(load_archive(compare, args.cuda_device).model, compare) if compare else None
 
     def load_with_reader(*given: Any, **options: Any) -> Archive:
         archive = load_archive(*given, **options)
+        if rival is not None:
+            _answering(archive.model, args.archive_file)
         reader = named or archive.validation_dataset_reader
         if isinstance(reader, PassageReader):
             reader = KeyedQuestions(named or AutoReader(reader, max_instances=reader.max_instances))
         return archive._replace(validation_dataset_reader=reader)
 
-    # AllenNLP's command has no way to be given a reader that is built around the archive's own.
-    with patch.object(stock, "load_archive", load_with_reader):
+    # AllenNLP's command cannot be given a reader or an evaluator that is built around the archive's own.
+    around = SimpleNamespace(from_params=lambda params: partial(_score, Evaluator.from_params(params), rival))
+    with patch.multiple(stock, load_archive=load_with_reader, Evaluator=around):
         print(json.dumps(stock.evaluate_from_args(args), indent=2))
+
+
+def _score(
+    evaluator: Evaluator,
+    rival: AnsweringModel | None,
+    model: Model,
+    data_loader: DataLoader,
+    batch_weight_key: str | None,
+    metrics_output_file: str | None,
+    predictions_output_file: str | None,
+) -> dict[str, Any]:
+    for file in filter(None, [metrics_output_file, predictions_output_file]):
+        check_writable_file(file)  # --auto-names has only now chosen them
+    scorecard = Scorecard(rival)
+    with ExitStack() as stack:
+        if isinstance(model, AnsweringModel):
+            stack.enter_context(model.register_forward_hook(lambda _, __, outputs: scorecard.add(outputs)))
+        predictions = (
+            stack.enter_context(whole_file(predictions_output_file)) if predictions_output_file else None
+        )
+        metrics = evaluator(
+            model,
+            data_loader,
+            batch_weight_key,
+            metrics_output_file=None,
+            predictions_output_file=predictions,
+        )
+    metrics |= scorecard.metrics()
+    if metrics_output_file:
+        write_whole(metrics_output_file, json.dumps(metrics, indent=2))
+    return metrics
+
+
+def _answering(model: Model, name: str) -> AnsweringModel:
+    if not isinstance(model, AnsweringModel):
+        raise ConfigurationError(
+            f"--compare needs models that answer questions with options, and {name} does not"
+        )
+    return model
+
+
+def _check_output_counts(args: argparse.Namespace) -> None:
+    """AllenNLP only asserts this, and after the model has loaded."""
+    try:
+        inputs = len(json.loads(f"[{args.input_file}]"))
+    except ValueError:
+        inputs = len(args.input_file.split(","))
+    outputs = {"METRICS": args.output_file, "PREDS": args.predictions_output_file}
+    for kind, files in outputs.items():
+        if files and args.auto_names not in (kind, "ALL") and len(files.split(",")) != inputs:
+            raise ConfigurationError(f"name one output for each input, with commas between them, not {files}")

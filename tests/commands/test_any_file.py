@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import dcmn_plugin
-from tests.helpers import FIXTURES, READER_SAMPLES
+from tests.helpers import FIXTURES, READER_SAMPLES, about
 
 SHAPES = FIXTURES / "shapes"
 LINE = {"passage": "The cat is red.", "question": "Which?", "options": ["red", "blue", "pink"]}
@@ -29,7 +29,7 @@ def test_each_format_is_read_as_its_own_reader_reads_it(allennlp, archive, reade
 def test_another_shape_scores_as_the_clean_file_and_says_what_it_found(allennlp, archive, caplog, name):
     clean = allennlp("evaluate", archive, SHAPES / "clean.jsonl").output
     caplog.clear()
-    assert json.loads(allennlp("evaluate", archive, SHAPES / name).output) == pytest.approx(json.loads(clean))
+    assert json.loads(allennlp("evaluate", archive, SHAPES / name).output) == about(json.loads(clean))
     (found,) = caplog.messages
     assert "4 questions" in found and "the key is" in found
 

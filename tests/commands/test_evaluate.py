@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from tests.helpers import FIXTURES, QUESTIONS, fixture_passages
+import dcmn_plugin
+from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval
+from tests.helpers import FIXTURES, QUESTIONS, about, fixture_passages
 
 
 def test_train_evaluate_and_predict_agree(allennlp, trained_run, archive):
@@ -17,6 +19,7 @@ def test_train_evaluate_and_predict_agree(allennlp, trained_run, archive):
         "accuracy",
         "accuracy_detail",
         "accuracy_inference",
+        "interval",
         "loss",
         "questions",
         "warnings",
@@ -25,7 +28,7 @@ def test_train_evaluate_and_predict_agree(allennlp, trained_run, archive):
 
 def test_the_batch_size_changes_no_metric(allennlp, archive):
     small, large = (allennlp("evaluate", archive, QUESTIONS, "--batch-size", n).output for n in (1, 50))
-    assert json.loads(small) == pytest.approx(json.loads(large), abs=1e-5)
+    assert json.loads(small) == about(json.loads(large), abs=1e-5)
 
 
 def test_another_reader_and_the_stock_output_files(allennlp, archive, tmp_path):
@@ -80,3 +83,50 @@ def test_broken_reader_settings_are_refused(allennlp, archive):
         "--reader is not valid jsonnet"
         in allennlp("evaluate", archive, QUESTIONS, "--reader", "{type:").error
     )
+
+
+def test_a_comparison_pairs_the_answers_that_each_model_gives_alone(
+    allennlp, archive, language_models, tmp_path
+):
+    data, models = FIXTURES / "sample/validation.jsonl", [archive, language_models["t5"]]
+    loaded = list(map(dcmn_plugin.load, models))
+    passages = list(loaded[0].read(data))
+    keys, texts = zip(*((q.answer, each.text) for each in passages for q in each.questions), strict=True)
+    first, second = (
+        [answer["index"] == key for answer, key in zip(model.answer_all(passages), keys, strict=True)]
+        for model in loaded
+    )
+    assert sum(first) != sum(second)
+
+    written = tmp_path / "metrics.json"
+    printed = allennlp("evaluate", models[0], data, "--compare", models[1], "--output-file", written).output
+    metrics, gain = json.loads(printed), difference_interval(first, second, texts)
+    assert metrics == json.loads(written.read_text())
+    assert metrics["interval"] == loaded[0].evaluate(data)["interval"]
+    assert metrics["interval"] == list(accuracy_interval(first, texts)[1:])
+    assert metrics["compared"] == {
+        "accuracy": loaded[1].evaluate(data)["accuracy"],
+        "difference": pytest.approx(metrics["compared"]["accuracy"] - metrics["accuracy"]),
+        "interval": [gain.low, gain.high],
+    }
+
+
+def test_each_input_is_compared_by_itself(allennlp, archive):
+    inputs = f"{QUESTIONS},{FIXTURES / 'mctest'}"
+    both = json.loads(allennlp("evaluate", archive, inputs, "--compare", archive).output)
+    alone = json.loads(allennlp("evaluate", archive, FIXTURES / "mctest").output)
+    assert both["mctest_interval"] == alone["interval"] != both["multiple_choice_interval"]
+    low, high = both["mctest_compared"]["interval"]
+    assert low < both["mctest_compared"]["difference"] == 0 < high
+    assert "one output for each input" in allennlp("evaluate", archive, inputs, "--output-file", "a").error
+
+
+def test_a_failure_leaves_the_earlier_outputs(allennlp, archive, tmp_path):
+    cloze_only = FIXTURES / "archives/1/attentive_reader/model.tar.gz"
+    (earlier := tmp_path / "answers.jsonl").write_text("earlier")
+    files = ["--predictions-output-file", earlier, "--output-file", tmp_path / "metrics.json"]
+    assert (
+        "only cloze questions"
+        in allennlp("evaluate", archive, QUESTIONS, "--compare", cloze_only, *files).error
+    )
+    assert (list(tmp_path.iterdir()), earlier.read_text()) == ([earlier], "earlier")

@@ -15,7 +15,7 @@ from dcmn_plugin.backbones.loading import load_encoder
 from dcmn_plugin.backbones.rows import Arrangement, Row, arrangement
 from dcmn_plugin.encoding.layouts import rows_of
 from dcmn_plugin.modules.tokens import pad
-from tests.helpers import QUESTIONS, SHARED_PROMPT, TINY_CONFIG, build_model, fixture_passages
+from tests.helpers import QUESTIONS, SHARED_PROMPT, TINY_CONFIG, about, build_model, fixture_passages
 from tests.tiny_encoders import RECIPES
 
 
@@ -88,7 +88,7 @@ def test_an_export_serves_as_a_model_from_any_folder(allennlp, archive, tmp_path
     export = shutil.move(tmp_path / "first", tmp_path / "moved")
     assert predicted(allennlp, export) == pytest.approx(predicted(allennlp, archive), abs=1e-5)
     metrics = [json.loads(allennlp("evaluate", model, QUESTIONS).output) for model in (export, archive)]
-    assert metrics[0] == pytest.approx(metrics[1], abs=1e-5)
+    assert metrics[0] == about(metrics[1], abs=1e-5)
 
     assert "already holds something" in allennlp("export", archive, "-s", export).error
     assert "is an export already" in allennlp("export", export, "-s", tmp_path / "again").error

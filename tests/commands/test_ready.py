@@ -12,7 +12,7 @@ from allennlp.predictors import Predictor
 import dcmn_plugin
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.web.app import create_app
-from tests.helpers import QUESTIONS, ROOT, answers, fixture_passages, one_by_one, probabilities
+from tests.helpers import QUESTIONS, ROOT, about, answers, fixture_passages, one_by_one, probabilities
 from tests.tiny_language_models import save_t5
 
 DATA = {"train_data_path": str(QUESTIONS), "validation_data_path": str(QUESTIONS)}
@@ -46,9 +46,7 @@ def test_the_commands_and_the_python_calls_agree(allennlp, capsys):
     assert capsys.readouterr() == ("", "")
     assert isinstance(model, Predictor)
     assert (
-        model.evaluate(rows)
-        == metrics
-        == pytest.approx(json.loads(allennlp("evaluate", "fast", QUESTIONS).output))
+        model.evaluate(rows) == metrics == about(json.loads(allennlp("evaluate", "fast", QUESTIONS).output))
     )
     assert first["probabilities"] == pytest.approx(predicted(allennlp, "fast")[:3], abs=1e-5)
     assert allennlp("audit", "fast", QUESTIONS, "-s", "audit", "--compare", "accurate").error is None
