@@ -14,6 +14,7 @@ from allennlp.models.archival import load_archive
 from dcmn_plugin.analysis.audit import Audited, audit
 from dcmn_plugin.analysis.labels import OwnLabels
 from dcmn_plugin.analysis.readings import Answerer, read_questions
+from dcmn_plugin.analysis.scorecard import Scorecard
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.batching import fill
 from dcmn_plugin.data.readers import AutoReader, PassageReader, passage_of
@@ -28,19 +29,20 @@ Data = str | os.PathLike | Iterable[Any]
 class LoadedModel(MultipleChoicePredictor):
     """What `load` returns. `data` is a path, or rows: dicts, a DataFrame or a `datasets.Dataset`."""
 
-    def evaluate(self, data: Data) -> dict[str, float]:
+    def evaluate(self, data: Data) -> dict[str, Any]:
         """The metrics that `allennlp evaluate` prints."""
         read = map(passage_of, KeyedQuestions(AutoReader(self._dataset_reader)).read(data))
         if not (passages := [self._checked(each) for each in read if each.questions]):
             raise InputError("there are no questions to evaluate")
         self._model.get_metrics(reset=True)  # earlier calls have been counted too
-        loss = 0.0
+        loss, scorecard = 0.0, Scorecard()
         with torch.no_grad():
             for batch in fill(passages, DEFAULT_BATCH_SIZE, lambda passage: len(passage.questions)):
                 outputs = self._model(batch)
                 loss += float(outputs["loss"] * outputs["questions"])
+                scorecard.add(outputs)
         metrics = self._model.get_metrics(reset=True)
-        return metrics | {"loss": loss / metrics["questions"]}
+        return metrics | {"loss": loss / metrics["questions"]} | scorecard.metrics()
 
     def audit(self, data: Data) -> list[dict[str, Any]]:
         """The lines that `allennlp audit` writes to questions.jsonl."""
