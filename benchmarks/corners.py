@@ -45,7 +45,7 @@ CORNERS: dict[str, Callable[[], Line]] = {
     "letters": lambda: line(noise(200_000, 19)),
     "marks": lambda: line(noise(100_000, 10, "#$%&*+-/=@")),
     "sentences": lambda: line("Go. " * 100_000),
-    "long_options": lambda: line(prose(300), 1, 26, lambda number: noise(19_000 + number, 19)),
+    "long_options": lambda: line(prose(300), 1, 26, lambda number: noise(9500 + number, 19)),
     "wide_questions": lambda: line(prose(2000), 64, 26, partial(prose, 60)),
     "book_questions": lambda: line(prose(200_000), 40),
     "letters_questions": lambda: line(noise(200_000, 19), 48, 2),

@@ -27,6 +27,8 @@ def import_allennlp() -> None:
     vars(sys.modules["transformers"]).setdefault("AdamW", _AdamW)
     vars(huggingface_hub).update(HfFolder=_RemovedFromHub, Repository=_RemovedFromHub)
     PreTrainedTokenizerBase.encode_plus = _encode_plus
+    # An older torch cannot list the processor's features, and so gets no kernel that is chosen by them.
+    vars(torch.cpu).setdefault("get_capabilities", dict)
 
     with _torchvision_stand_in(), deferring_imports():
         importlib.import_module("allennlp.commands")
@@ -34,6 +36,7 @@ def import_allennlp() -> None:
     _lighten_the_plugin_search()
     _drop_add_special_tokens()
     _understand_modern_unions()
+    _take_numbers_for_gpus()
     warnings.filterwarnings("ignore", category=FutureWarning, module=r"allennlp\.")
 
     # These import AllenNLP themselves, so they come last.
@@ -144,3 +147,14 @@ def _understand_modern_unions() -> None:
         return original(Union[annotation.__args__] if is_modern else annotation)  # noqa: UP007
 
     vars(from_params)["remove_optional"] = remove_optional
+
+
+def _take_numbers_for_gpus() -> None:
+    """With no GPU, `torch.device(0)` now raises before `check_for_gpu` can say what is wrong."""
+    util = importlib.import_module("allennlp.common.util")
+    original = util.int_to_device
+
+    def int_to_device(device: int | torch.device) -> torch.device:
+        return torch.device("cuda", device) if isinstance(device, int) and device >= 0 else original(device)
+
+    vars(util)["int_to_device"] = int_to_device

@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all, whether a kill or a full disk comes between."""
 
+import errno
 import os
 import re
 import shutil
@@ -84,12 +85,13 @@ def naming_failures(path: str | os.PathLike) -> Iterator[None]:
 
 
 def system_error(error: BaseException) -> OSError | None:
-    """torch meets a failed write with an error of its own, and libraries in Rust give only its number."""
+    """torch meets a failed write with an error of its own, Rust gives its number and lxml its name."""
     cause = error.__context__ if isinstance(error, RuntimeError) else error
     if isinstance(cause, OSError):
         return cause if cause.errno else None
-    number = re.search(r"\(os error (\d+)\)", str(error))
-    return OSError(int(number[1]), os.strerror(int(number[1]))) if number else None
+    found = re.search(r"\(os error (\d+)\)|^IO_(E[A-Z]+)$", str(error))
+    number = found and int(found[1] or getattr(errno, found[2], 0))
+    return OSError(number, os.strerror(number)) if number else None
 
 
 def _flush_to_disk(path: Path) -> None:

@@ -38,6 +38,7 @@ def run() -> None:
             raise
         if isinstance(error, OSError):
             discard_output()
+            sys.unraisablehook = lambda _: None  # a half-written workbook fails again as it is dropped
         sys.exit(status)
 
 

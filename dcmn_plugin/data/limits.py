@@ -20,6 +20,7 @@ _TOKEN = re.compile(r"[A-Za-z]{1,10}|[0-9]{1,3}|[\u00c0-\u07ff]{1,2}|\S")
 # A tokenizer that lacks a symbol or an emoji is given its name.
 _SYMBOL = re.compile(r"[<^\u00a2-\u00b1\u00d7\u00f7\u20a0-\u2bff\U0001d000-\U0001ffff]")
 _TOKENS_IN_A_NAME = 8
+_LETTERS_IN_A_TOKEN = 5
 _IN_PARTS = "; give the passage fewer questions at a time, or shorten it"
 
 
@@ -64,7 +65,8 @@ def _tokens(question: Question) -> int:
     """Stops counting past the limit, because 200 long options would take a minute."""
     total = 0
     for text in (question.text, *question.options):
-        total += max(1, rough_tokens(text))
+        # They are tokenised all at once, so long runs of letters must not come cheap.
+        total += max(1, rough_tokens(text), len(text) // _LETTERS_IN_A_TOKEN)
         if total > MAX_TOKENS:
             break
     return total

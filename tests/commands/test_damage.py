@@ -6,7 +6,9 @@ import subprocess
 import sys
 
 import pytest
+from allennlp.common.checks import ConfigurationError
 
+import dcmn_plugin
 from tests.helpers import FIXTURES, QUESTIONS, TINY_CONFIG
 
 STORED = FIXTURES / "archives/1"
@@ -66,6 +68,12 @@ def test_a_workers_bad_line_is_named(allennlp, tmp_path, loader):
 @pytest.mark.parametrize("command", [["predict"], ["evaluate"], ["audit", "-s", "unused"]])
 def test_a_missing_gpu_is_named(allennlp, command):
     assert "--cuda-device is 99, but" in allennlp(*command, "fast", QUESTIONS, "--cuda-device", 99).error
+
+
+def test_a_missing_gpu_is_named_in_training_and_in_python(allennlp, archive, tmp_path):
+    assert "GPU" in allennlp("train", TINY_CONFIG, "-s", tmp_path, "-o", {"trainer.cuda_device": 99}).error
+    with pytest.raises(ConfigurationError, match="GPU"):
+        dcmn_plugin.load(archive, cuda_device=99)
 
 
 def test_half_a_character_in_an_id_reaches_every_output(allennlp, archive, tmp_path):

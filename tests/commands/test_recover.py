@@ -55,6 +55,15 @@ def test_a_full_disk_is_named_and_leaves_whole_lines(predict, tmp_path):
     assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "unbroken.jsonl").read_bytes()
 
 
+def test_a_full_disk_leaves_no_part_of_a_workbook(allennlp, trained_run, tmp_path):
+    with full_disk(3500):
+        error = allennlp(
+            "predict", trained_run, QUESTIONS, "--silent", "--output-file", tmp_path / "out.xlsx"
+        ).error
+    assert error.endswith(f"File too large: '{tmp_path / 'out.xlsx'}'")
+    assert os.listdir(tmp_path) == [".out.xlsx.answers"]
+
+
 def test_a_changed_model_is_refused_and_a_changed_line_is_read_again(predict, tmp_path, caplog):
     data = tmp_path / "in.jsonl"
     data.write_text(QUESTIONS.read_text() + "{not json}\n")

@@ -25,10 +25,11 @@ def test_tokens_are_counted_alike_for_every_model():
         ("\u4e2d" * 1_000_001, [USUAL], "the passage has about 1,000,001 tokens"),
         ("Go. " * 100_001, [USUAL], "the passage has 100,001 sentences"),
         (SHORT, [replace(USUAL, options=("!" * 600_000, "?" * 600_000))], "a question with its options"),
+        (SHORT, [replace(USUAL, options=("a" * 3_000_000, "b" * 3_000_000))], "a question with its options"),
         (SHORT, [WIDE] * 200, "options times tokens come to about 64,160,000"),
         (SHORT * 625, [WIDE], "options times tokens"),
     ],
-    ids=["tokens", "sentences", "options", "many wide questions", "long and wide"],
+    ids=["tokens", "sentences", "options", "letters", "many wide questions", "long and wide"],
 )
 def test_too_much_work_is_refused_with_its_line(encoders, text, questions, cause):
     with pytest.raises(InputError, match=f"^in.jsonl:7: {cause}"):
@@ -38,6 +39,8 @@ def test_too_much_work_is_refused_with_its_line(encoders, text, questions, cause
 def test_a_language_model_is_limited_by_the_prompts_that_it_would_read(language_models):
     with pytest.raises(InputError, match="1,300 questions on this passage would take about 530,400 tokens"):
         prompted(language_models["t5"]).check(Passage(SHORT, (USUAL,) * 1300))
+    with pytest.raises(InputError, match="5,001 questions"):
+        check_prompts(Passage("Go.", (USUAL,) * 5001))
 
 
 def test_large_inputs_that_people_bring_are_taken():
