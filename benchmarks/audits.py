@@ -1,12 +1,12 @@
 """What the audit's benchmarks share: their flags, and a model that keeps its answers between runs."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import dcmn_plugin
 from dcmn_plugin.analysis.audit import Audited
-from dcmn_plugin.analysis.statistics import wilson_interval
+from dcmn_plugin.analysis.statistics import accuracy_interval, passage_numbers
 from dcmn_plugin.data import Passage
 from dcmn_plugin.models.stamp import model_stamp
 from dcmn_plugin.predictors.journal import Journal
@@ -30,8 +30,15 @@ def audited_by(args: argparse.Namespace, passages: list[Passage]) -> list[Audite
     return model.examine(passages, quiet=False)
 
 
-def share(outcomes: Sequence[float]) -> str:
-    """With its 95% interval. An outcome may be a fraction."""
-    count = round(sum(outcomes))
-    low, high = wilson_interval([at < count for at in range(len(outcomes))])
-    return f"{sum(outcomes) / len(outcomes):.1%} ({low:.1%} to {high:.1%})"
+def share(audited: Sequence[Audited], outcome: Callable[[Audited], float]) -> str:
+    """In per cent, with its 95% interval."""
+    passages = passage_numbers(each.passage.text for each in audited)
+    return accuracy_interval(list(map(outcome, audited)), passages).in_points()
+
+
+def has_flag(flag: str) -> Callable[[Audited], bool]:
+    return lambda each: flag in each.flags
+
+
+def is_above_advice(each: Audited) -> bool:
+    return each.level in ("error", "warning")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from benchmarks.audits import audit_parser, audited_by, share
+from benchmarks.audits import audit_parser, audited_by, has_flag, is_above_advice, share
 from dcmn_plugin.analysis.model_checks import second_answer_score
 from dcmn_plugin.data import Passage, Question
 
@@ -26,7 +26,9 @@ def pairs(path: Path) -> Iterator[Passage]:
         text = re.sub(r"<b>Sent \d+: </b>", "", record["paragraph"]["text"]).replace("<br>", " ").strip()
         for asked in record["paragraph"]["questions"]:
             marked = {each["text"].strip(): each["isAnswer"] for each in asked["answers"]}
-            right, wrong = ([each for each in marked if each and marked[each] is kind] for kind in (True, False))
+            right, wrong = (
+                [each for each in marked if each and marked[each] is kind] for kind in (True, False)
+            )
             if len(right) >= 2 and len(wrong) >= 3:
                 draw = random.Random(asked["question"])
                 (key, second), wrong = draw.sample(right, 2), draw.sample(wrong, 3)
@@ -48,8 +50,8 @@ def main() -> None:
     print(f"Caught at {FALSE_ALARMS:.0%} false alarms: {caught[alarms <= FALSE_ALARMS].max():.1%}")
     for number, name in enumerate(("one right option", "two"), 1):
         items = [each for each in audited if each.number == number]
-        print(f"With {name}, second_answer: {share(['second_answer' in each.flags for each in items])}")
-        print(f"With {name}, above advice: {share([each.level in ('error', 'warning') for each in items])}")
+        print(f"With {name}, second_answer: {share(items, has_flag('second_answer'))}")
+        print(f"With {name}, above advice: {share(items, is_above_advice)}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.audits import audit_parser, audited_by, share
+from benchmarks.audits import audit_parser, audited_by, has_flag, is_above_advice, share
 from benchmarks.ready import SETS, drawn
 from dcmn_plugin.analysis.audit import Audited
 from dcmn_plugin.analysis.findings import FLAGS
@@ -37,17 +37,16 @@ def main() -> None:
     changed = [wrong_key_score(q, each.reading) for each in audited for q in with_other_keys(each.question)]
     print(f"{len(audited)} questions")
     print(f"AUC of wrong_key_score: {roc_auc_score([0] * len(own) + [1] * len(changed), own + changed):.3f}")
-    print(f"Changed keys caught: {share(list(map(caught, audited)))}")
+    print(f"Changed keys caught: {share(audited, caught)}")
     untouched = {
-        "the model agrees": [each.reading.answer["index"] == each.question.answer for each in audited],
-        "asked again": [each.reading.second is not None for each in audited],
-        "above advice": [each.level in ("error", "warning") for each in audited],
-        "any finding": [each.level is not None for each in audited],
-        "ambiguous_or_hard": [each.labels["category"] == "ambiguous_or_hard" for each in audited],
-        **{flag: [flag in each.flags for each in audited] for flag in FLAGS},
+        "the model agrees": lambda each: each.reading.answer["index"] == each.question.answer,
+        "asked again": lambda each: each.reading.second is not None,
+        "above advice": is_above_advice,
+        "ambiguous_or_hard": lambda each: each.labels["category"] == "ambiguous_or_hard",
+        **{flag: has_flag(flag) for flag in FLAGS},
     }
-    for name, outcomes in untouched.items():
-        print(f"Untouched, {name}: {share(outcomes)}")
+    for name, outcome in untouched.items():
+        print(f"Untouched, {name}: {share(audited, outcome)}")
 
 
 if __name__ == "__main__":

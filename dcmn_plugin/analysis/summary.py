@@ -7,7 +7,12 @@ from typing import Any
 from more_itertools import map_reduce
 
 from dcmn_plugin.analysis.audit import STANDARD_LABELS, Audited
-from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin, wilson_interval
+from dcmn_plugin.analysis.statistics import (
+    accuracy_interval,
+    calibration_error,
+    difference_interval,
+    passage_numbers,
+)
 from dcmn_plugin.data.found import counted
 
 # A model that agrees with fewer keys than this is wrong about most of those that it disputes.
@@ -52,19 +57,15 @@ def ranked(audited: Sequence[Audited]) -> list[Audited]:
 
 
 def accuracies(audited: Sequence[Audited]) -> dict[str, Any]:
-    """A mean and its margin for each model, and for the second less the first, where there are keys."""
+    """An estimate for each model, and for the second less the first, where there are keys."""
     keyed = [each for each in audited if each.question.answer is not None]
-    columns = list(
-        zip(
-            *([answer["index"] == each.question.answer for answer in each.answers] for each in keyed),
-            strict=True,
-        )
-    )
-    gains = [[second - first for first, second in zip(*columns, strict=True)]] if len(columns) == 2 else []
+    passages = passage_numbers(each.passage.text for each in keyed)
+    marks = ([answer["index"] == each.question.answer for answer in each.answers] for each in keyed)
+    by_model = list(zip(*marks, strict=True))
     return {
         "questions": len(audited),
-        "accuracies": list(map(mean_and_margin, [*columns, *gains])),
-        "intervals": list(map(wilson_interval, columns)),
+        "accuracies": [accuracy_interval(right, passages) for right in by_model],
+        "gains": [difference_interval(by_model[0], right, passages) for right in by_model[1:]],
     }
 
 

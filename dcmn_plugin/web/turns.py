@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -46,6 +47,10 @@ class Job:
             for passage in passages
             for question in passage.questions
         ).bit_length()
+
+
+# A context, unlike a thread's identity, can be handed on to the workers that a backbone starts.
+_running: ContextVar[Job | None] = ContextVar("running", default=None)
 
 
 class Turns:
@@ -88,16 +93,17 @@ class Turns:
             for passage in passages
             for some in chunked(passage.questions, DEFAULT_BATCH_SIZE)
         )
-        thread, pause = threading.get_ident(), LONGEST_PAUSE if self._model.is_stateless else 0.0
+        pause, context = LONGEST_PAUSE if self._model.is_stateless else 0.0, copy_context()
+        context.run(_running.set, job)
 
         def give_way(*unused: object) -> None:
-            if threading.get_ident() == thread:
+            if _running.get() is job:
                 self.wait_for_turn(job, pause)
 
         for batch in fill(slices, DEFAULT_BATCH_SIZE // 2, lambda passage: len(passage.questions)):
             self.wait_for_turn(job)
             with self._alone, register_module_forward_pre_hook(give_way):
-                lines = self._model.predict_batch_instance(list(map(to_instance, batch)))
+                lines = context.run(self._model.predict_batch_instance, list(map(to_instance, batch)))
             yield from flatten(line["answers"] for line in lines)
 
     def warm_up(self) -> None:

@@ -32,7 +32,12 @@ def audited(key, first, second=None, blind=EVEN, options=OPTIONS, **fields):
         (1, [[0.6, 0.3, 0.05, 0.05], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword A or"),
         (0, [[0.9, 0.04, 0.03, 0.03], [0.7, 0.1, 0.1, 0.1]], [], ""),
         (0, [SURE, None, [0.97, 0.01, 0.01, 0.01]], ["answerable_without_passage", "weak_distractor"], "97%"),
-        (0, [SURE, None, [0.4, 0.01, 0.58, 0.01]], ["weak_distractor"], "pick D (\u201cDragons\u201d): nothing"),
+        (
+            0,
+            [SURE, None, [0.4, 0.01, 0.58, 0.01]],
+            ["weak_distractor"],
+            "pick D (\u201cDragons\u201d): nothing",
+        ),
     ],
 )
 def test_each_finding_says_what_the_readings_show(key, readings, flags, words):

@@ -36,8 +36,8 @@ def test_a_line_for_each_question_that_agrees_with_predict(allennlp, archive, tm
     ] == expected
     assert all(each["category"] in CATEGORIES and 0 < each["wrong_key_score"] < 1 for each in lines)
     report = (tmp_path / "report.html").read_text()
-    assert "0.0 ± 0.0" in report
-    cells = [list(map(float, each)) for each in re.findall(r">([\d.]+) \((\d+) to (\d+)\)<", report)]
+    assert ">+0.0 (-" in report
+    cells = [list(map(float, each)) for each in re.findall(r">([\d.]+) \(([\d.]+) to ([\d.]+)\)<", report)]
     assert cells and all(low <= share <= high <= 100 and low < high for share, low, high in cells)
 
 
