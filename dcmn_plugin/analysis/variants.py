@@ -1,11 +1,11 @@
-"""The papers' studies, as changes to a config's model."""
+"""The papers' studies, as changes to a config's model, and a user's own, as overrides."""
 
-import copy
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import with_overrides
 
 from dcmn_plugin.encoding.entity_features import COLUMNS
 from dcmn_plugin.modules.matching import DEFAULT_PAIRS
@@ -21,7 +21,32 @@ _PLAIN_KEYS = ("embedder", "dropout", "start_from")
 class Variant(NamedTuple):
     study: str
     name: str
-    model: Config
+    overrides: Config
+
+    def applied_to(self, config: Config) -> Config:
+        return with_overrides(config, self.overrides)
+
+
+def own_variants(config: Config, named_overrides: object) -> list[Variant]:
+    """`named_overrides` has, for each name, what `allennlp train` takes after `-o`."""
+    named = named_overrides if isinstance(named_overrides, dict) else {}
+    if not named or not all(isinstance(overrides, dict) for overrides in named.values()):
+        example = "{narrow: {'model.hidden_size': 64}}"
+        raise ConfigurationError(f"give each variant a name and its overrides, as in {example}")
+    own = [Variant("own", name, overrides) for name, overrides in named.items()]
+    for variant in own:
+        try:
+            variant.applied_to(config)
+        except ValueError as error:
+            raise ConfigurationError(
+                f"the variant {variant.name!r} does not fit the config: {error}"
+            ) from None
+    return own
+
+
+def plain_head(model: Config) -> Config:
+    """The paper's baseline for a `dcmn`."""
+    return {key: model[key] for key in _PLAIN_KEYS if key in model} | {"type": "plain_multiple_choice"}
 
 
 def variants(model: Config) -> list[Variant]:
@@ -29,13 +54,15 @@ def variants(model: Config) -> list[Variant]:
     if model.get("type") == "entity_ranker":
         features = model.get("features") or {}
         return [
-            Variant("templates", f"no {name}", model | {"features": features | {name: False}})
+            Variant("templates", f"no {name}", {"model": model | {"features": features | {name: False}}})
             for name in COLUMNS
             if features.get(name, True)
         ]
     if model.get("type") != "dcmn":
-        raise ConfigurationError(f"ablate takes a dcmn or an entity_ranker, not {model.get('type')}")
-    return copy.deepcopy(list(_dcmn_variants(model)))
+        raise ConfigurationError(
+            f"the studies take a dcmn or an entity_ranker, not {model.get('type')}; give --own-variants"
+        )
+    return list(_dcmn_variants(model))
 
 
 def _dcmn_variants(model: Config) -> Iterator[Variant]:
@@ -43,12 +70,11 @@ def _dcmn_variants(model: Config) -> Iterator[Variant]:
     settings = {part: {"type": each} if isinstance(each, str) else each for part, each in parts.items()}
 
     def changed(part: str, **changes: Any) -> Config:
-        return model | {part: settings[part] | changes}
+        return {f"model.{part}": settings[part] | changes}
 
     for part in parts:
-        yield Variant("parts", f"no {part}", model | {part: None})
-    plain = {key: model[key] for key in _PLAIN_KEYS if key in model}
-    yield Variant("parts", "plain head", plain | {"type": "plain_multiple_choice"})
+        yield Variant("parts", f"no {part}", {f"model.{part}": None})
+    yield Variant("parts", "plain head", {"model": plain_head(model)})
 
     if settings.get("matcher", {}).get("type") == "bidirectional":
         for pairs in (*combinations(DEFAULT_PAIRS, 2), *combinations(DEFAULT_PAIRS, 1)):

@@ -6,15 +6,14 @@ from typing import Any
 from allennlp.commands import Subcommand
 from allennlp.common import Params, Tqdm
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import DatasetReader
-from more_itertools import map_reduce
+from allennlp.common.params import parse_overrides
+from more_itertools import duplicates_everseen, map_reduce
 
 from dcmn_plugin._host.config_lines import located_in
-from dcmn_plugin.analysis.ablation import compare, marks_of
-from dcmn_plugin.analysis.variants import STUDIES, Config, Variant, variants
-from dcmn_plugin.data import Passage
-from dcmn_plugin.data.readers import passage_of
-from dcmn_plugin.training.data_loader import require_answers
+from dcmn_plugin._host.whole_files import write_whole
+from dcmn_plugin.analysis.ablation import compare, in_points
+from dcmn_plugin.analysis.runs import Run, finished_run, questions_for, seeded
+from dcmn_plugin.analysis.variants import STUDIES, Config, Variant, own_variants, variants
 from dcmn_plugin.web.pages import render
 
 
@@ -26,7 +25,9 @@ class Ablate(Subcommand):
             "Example: allennlp ablate training_configs/cpu/race.jsonnet -s runs/ablation --data data/RACE/dev"
         )
         subparser = parser.add_parser(self.name, description=summary, help=summary, epilog=example)
-        subparser.add_argument("param_path", help="a config of a dcmn or an entity_ranker")
+        subparser.add_argument(
+            "param_path", help="a config of a dcmn or an entity_ranker; with --own-variants, of any model"
+        )
         subparser.add_argument(
             "-s",
             "--serialization-dir",
@@ -40,7 +41,12 @@ class Ablate(Subcommand):
         )
         subparser.add_argument("--seeds", type=int, default=3, help="how many for each variant")
         subparser.add_argument(
-            "--studies", nargs="+", choices=STUDIES, default=STUDIES, help="(default: all)"
+            "--studies", nargs="+", choices=STUDIES, help="(default: all, or none with --own-variants)"
+        )
+        subparser.add_argument(
+            "--own-variants",
+            metavar="JSONNET",
+            help="named overrides, as in \"{narrow: {'model.hidden_size': 64}}\", or a file of that",
         )
         subparser.add_argument(
             "--variants", nargs="+", metavar="NAME", help="only these, named as in the report (default: all)"
@@ -50,45 +56,76 @@ class Ablate(Subcommand):
 
 
 def ablate(args: argparse.Namespace) -> None:
-    with located_in(args.param_path):
-        _run_studies(args)
-
-
-def _run_studies(args: argparse.Namespace) -> None:
     if args.seeds < 1:
         raise ConfigurationError(f"--seeds must be at least 1, not {args.seeds}")
-    config = Params.from_file(args.param_path, args.overrides).as_dict(quiet=True)
-    chosen = _choose(variants(config.get("model", {})), args.studies, getattr(args, "variants", None))
-    passages = _read(config, args.data) if args.data else None
+    with located_in(args.param_path):
+        config = Params.from_file(args.param_path, args.overrides).as_dict(quiet=True)
+        offered = _offered(config, args)
+    chosen = _choose(offered + _own(config, args.own_variants), args.variants)
+    with located_in(args.param_path):
+        passages = questions_for(config, args.data) if args.data else None
     folder, seeds = args.serialization_dir, list(range(1, args.seeds + 1))
 
-    models = [config["model"], *(variant.model for variant in chosen)]
-    reference, *marks = (
-        [marks_of(config | {"model": model}, seed, passages, folder) for seed in seeds]
-        for model in Tqdm.tqdm(models, desc="variants")
-    )
+    reference: list[Run] = []
+    runs: dict[str, list[Run]] = {variant.name: [] for variant in chosen}
+    compared = {}
+    # Seed by seed, so that a faulty variant is met early.
+    for seed in Tqdm.tqdm(seeds, desc="seeds"):
+        with located_in(args.param_path):
+            reference.append(finished_run(seeded(config, seed), passages, folder))
+        for variant in Tqdm.tqdm(chosen, desc="variants", leave=False):
+            try:
+                runs[variant.name].append(
+                    finished_run(seeded(variant.applied_to(config), seed), passages, folder)
+                )
+                compared[variant.name] = compare(runs[variant.name], reference)
+            except ConfigurationError as error:
+                raise ConfigurationError(f"the variant {variant.name!r}: {error}") from error
+
     results = {
         "config": args.param_path,
         "data": args.data or "its validation data",
-        "questions": len(reference[0]),
+        "questions": len(reference[0].right),
         "seeds": seeds,
         "reference": compare(reference, reference),
         "variants": [
-            variant._asdict() | compare(own, reference) for variant, own in zip(chosen, marks, strict=True)
+            each._asdict() | {"model": each.applied_to(config)["model"]} | compared[each.name]
+            for each in chosen
         ],
     }
-    (folder / "results.json").write_text(json.dumps(results, indent=2))
-    (folder / "report.html").write_text(_report(results), encoding="utf-8")
-    for each in results["variants"]:
-        print(f"{each['name']}: {100 * each['difference']:+.1f} ± {100 * each['difference_margin']:.1f}")
+    write_whole(folder / "results.json", json.dumps(results, indent=2))
+    write_whole(folder / "report.html", _report(results))
+    for name, each in compared.items():
+        print(f"{name}: {in_points(each, 'difference')}")
     print(f"Open {folder / 'report.html'}")
 
 
-def _choose(offered: list[Variant], studies: list[str], names: list[str] | None) -> list[Variant]:
-    offered = [variant for variant in offered if variant.study in studies]
-    if not offered:
+def _offered(config: Config, args: argparse.Namespace) -> list[Variant]:
+    if not (studies := args.studies or (() if args.own_variants else STUDIES)):
+        return []
+    if not (offered := [each for each in variants(config.get("model", {})) if each.study in studies]):
         raise ConfigurationError(f"none of {', '.join(studies)} applies to this config's model")
+    return offered
+
+
+def _own(config: Config, given: str | None) -> list[Variant]:
+    if not given:
+        return []
+    is_file = not given.lstrip().startswith("{")
+    if is_file and not Path(given).is_file():
+        raise ConfigurationError(
+            f"--own-variants takes a file or text in braces, and there is no file {given}"
+        )
+    try:
+        return own_variants(config, parse_overrides(f"import {json.dumps(given)}" if is_file else given))
+    except ConfigurationError as error:
+        raise ConfigurationError(f"{given if is_file else '--own-variants'}: {error}") from None
+
+
+def _choose(offered: list[Variant], names: list[str] | None) -> list[Variant]:
     known = [variant.name for variant in offered]
+    if repeated := list(duplicates_everseen(known)):
+        raise ConfigurationError(f"one of the studies has a variant named {repeated[0]!r} too; rename yours")
     if unknown := [name for name in names or () if name not in known]:
         raise ConfigurationError(
             f"{unknown[0]!r} is not a variant; choose from {', '.join(map(repr, known))}"
@@ -96,20 +133,12 @@ def _choose(offered: list[Variant], studies: list[str], names: list[str] | None)
     return [variant for variant in offered if variant.name in (names or known)]
 
 
-def _read(config: Config, path: str) -> list[Passage]:
-    settings = config.get("validation_dataset_reader") or config["dataset_reader"]
-    reader = DatasetReader.from_params(
-        Params({"type": settings} if isinstance(settings, str) else settings).duplicate()
-    )
-    passages = list(map(passage_of, reader.read(path)))
-    for passage in passages:
-        require_answers(passage)
-    return passages
-
-
 def _report(results: dict[str, Any]) -> str:
-    from dcmn_plugin.web.plots import plot_differences  # matplotlib is slow to import
+    from dcmn_plugin.web.plots import plot_differences, plot_learning  # matplotlib is slow to import
 
     studies = map_reduce(results["variants"], lambda variant: variant["study"])
-    plots = {study: plot_differences(each, as_curve=study == "top_k") for study, each in studies.items()}
-    return render("ablation", **results, plots=plots)
+    plots = {
+        study: (plot_differences(each, as_curve=study == "top_k"), plot_learning(results["reference"], each))
+        for study, each in studies.items()
+    }
+    return render("ablation", **results, plots=plots, in_points=in_points)

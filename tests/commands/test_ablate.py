@@ -1,12 +1,13 @@
 import json
 import os
+from statistics import fmean
 
 import pytest
 
-from dcmn_plugin.analysis import ablation
+from dcmn_plugin.analysis import runs
 from dcmn_plugin.analysis.variants import variants
 from dcmn_plugin.backbones.encoders import Encoder
-from tests.helpers import CLOZE, QUESTIONS, ROOT, TINY_CONFIG, build_model
+from tests.helpers import CLOZE, QUESTIONS, ROOT, TINY_CONFIG, build_model, fixture_passages
 
 FROZEN = {
     "model.embedder.frozen": True,
@@ -17,7 +18,7 @@ FROZEN = {
 
 def test_an_interrupted_study_resumes_and_reads_each_question_once(allennlp, tmp_path, monkeypatch):
     trained, rows = [], []
-    train, encode = ablation._train_and_mark, Encoder.forward
+    train, encode = runs._train_and_mark, Encoder.forward
 
     def stopping_once(*arguments):
         trained.append(arguments[0])
@@ -25,7 +26,7 @@ def test_an_interrupted_study_resumes_and_reads_each_question_once(allennlp, tmp
             raise KeyboardInterrupt
         return train(*arguments)
 
-    monkeypatch.setattr(ablation, "_train_and_mark", stopping_once)
+    monkeypatch.setattr(runs, "_train_and_mark", stopping_once)
     monkeypatch.setattr(Encoder, "forward", lambda *given, **named: rows.append(1) or encode(*given, **named))
     command = ["ablate", TINY_CONFIG, "-s", tmp_path, "-o", FROZEN, "--seeds", 2, "--studies", "parts"]
     assert allennlp(*command, "--data", QUESTIONS).error == 130
@@ -65,14 +66,76 @@ def test_variants_are_chosen_by_name(allennlp, tmp_path):
 
 def test_every_variant_builds_and_differs_from_the_others(encoders):
     model = {"type": "dcmn", "sentence_selector": "cosine", "matcher": {"type": "bidirectional"}}
-    changed = [variant.model for variant in variants(model) if variant.study != "parts"]
+    changed = [
+        variant.applied_to({"model": model})["model"]
+        for variant in variants(model)
+        if variant.study != "parts"
+    ]
     assert len({json.dumps(each) for each in changed}) == 8 + 1 + 5
     assert all(build_model(encoders["bert"], **each).matcher for each in changed)
 
 
-def test_a_difference_is_paired_and_counts_the_seeds():
-    reference = [[True, False] * 50] * 2
-    assert ablation.compare(reference, reference)["difference_margin"] == 0
-    result = ablation.compare([[True] * 100, [True, False] * 50], reference)
-    assert (result["accuracy"], result["difference"]) == (0.75, 0.25)
-    assert result["difference_margin"] == pytest.approx(1.96 * (0.25**2 / 100 + 0.125 / 2) ** 0.5)
+OWN = {"slow, at $^$": {"trainer.optimizer.lr": 1e-9}, "_longer": {"trainer.num_epochs": 3}}
+
+
+def test_own_variants_train_as_train_would_and_have_learning_curves(allennlp, tmp_path):
+    (file := tmp_path / "mine.jsonnet").write_text(json.dumps(OWN))
+    command = ["ablate", TINY_CONFIG, "-s", tmp_path / "study", "--seeds", 1, "--own-variants"]
+    printed = allennlp(*command, file).output
+    assert printed == allennlp(*command, OWN).output and printed.startswith("_longer: ")
+    longer, slow = json.loads((tmp_path / "study/results.json").read_text())["variants"]
+    assert (longer["overrides"], longer["model"]["type"]) == (OWN["_longer"], "dcmn")
+
+    allennlp("train", TINY_CONFIG, "-s", tmp_path / "run", "-o", runs.seeded(OWN["_longer"], 1))
+    epochs = [json.loads((tmp_path / f"run/metrics_epoch_{at}.json").read_text()) for at in range(3)]
+    (curves,) = longer["curves"]
+    assert curves["validation_accuracy"] == [
+        [5 * (at + 1), epochs[at]["validation_accuracy"]] for at in range(3)
+    ]
+    assert longer["accuracy"] == epochs[-1]["best_validation_accuracy"]
+    assert curves["training_loss"][-1][0] == 15
+    first_epoch = fmean(loss for seen, loss in curves["training_loss"] if seen <= 5)
+    assert first_epoch == pytest.approx(epochs[0]["training_loss"], abs=1e-3)
+    assert slow["curves"][0]["training_loss"][-1][0] == 10
+    assert (tmp_path / "study/report.html").read_text().count("data:image/svg+xml") == 2
+
+
+def test_a_runs_file_is_small_and_holds_no_text_from_the_data(allennlp, tmp_path):
+    allennlp("ablate", TINY_CONFIG, "-s", tmp_path, "--seeds", 1, "--variants", "plain head")
+    texts = [file.read_text() for file in (tmp_path / "runs").iterdir()]
+    assert len(texts) == 2 and max(map(len, texts)) < 3000
+    for passage in fixture_passages():
+        for part in [passage.text[:20], *(each.text for each in passage.questions if each.text)]:
+            assert part not in "".join(texts)
+    (damaged := next((tmp_path / "runs").iterdir())).write_text("{")
+    error = allennlp("ablate", TINY_CONFIG, "-s", tmp_path, "--seeds", 1, "--variants", "plain head").error
+    assert f"{damaged}: this is not a run's results" in error
+
+
+@pytest.mark.parametrize(
+    ("own", "cause"),
+    [
+        ("missing.jsonnet", "there is no file missing.jsonnet"),
+        ("{a: ", "--own-variants: not valid jsonnet"),
+        ("{'model.dropout': 0.1}", "give each variant a name and its overrides"),
+        ("{a: {'modle.dropout': 0.1}}", "the variant 'a' does not fit the config"),
+        ("{a: {'model.dropuot': 0.1}}", "the variant 'a': unknown key model.dropuot"),
+        ("{a: {validation_data_path: 'fixtures/sample/validation.jsonl'}}", "scored on different questions"),
+        ("{bilinear: {'model.dropout': 0.1}} ", "named 'bilinear' too"),
+    ],
+)
+def test_a_faulty_variant_is_named(allennlp, tmp_path_factory, own, cause):
+    shared = tmp_path_factory.getbasetemp() / "faulty_variants"  # so that the config itself trains once
+    command = [
+        "ablate",
+        TINY_CONFIG,
+        "-s",
+        shared,
+        "--seeds",
+        1,
+        "--studies",
+        "scorer",
+        "--own-variants",
+        own,
+    ]
+    assert cause in allennlp(*command).error
