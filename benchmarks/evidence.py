@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 import dcmn_plugin
-from dcmn_plugin.analysis.statistics import mean_and_margin
+from dcmn_plugin.analysis.statistics import mean_interval
 from dcmn_plugin.data.readers import parse_passage
 from dcmn_plugin.data.sentences import split_sentences
 from dcmn_plugin.data.words import stems, words_of
@@ -64,15 +64,16 @@ def main() -> None:
         baseline = most_overlap(line["passage"], f"{line['question']} {answer['answer']}")
         found = {args.model: answer["evidence"][0]["text"], BASELINE: baseline}
         scores.append(
-            {name: 100 * max(f1(text, marked) for marked in line["marked"]) for name, text in found.items()}
+            {name: max(f1(text, marked) for marked in line["marked"]) for name, text in found.items()}
         )
     for name, texts in {"all": runs.keys(), "unseen": unseen}.items():
         own = [each for each, line in zip(scores, lines, strict=True) if line["passage"] in texts]
+        passages = [line["passage"] for line in lines if line["passage"] in texts]
         print(f"\n{name}: {len(texts)} passages, {len(own)} questions")
         print(f"| Source | F1 | Against {BASELINE} |\n|---|---|---|")
         for source in own[0]:
-            gain, margin = mean_and_margin([each[source] - each[BASELINE] for each in own])
-            print(f"| {source} | {fmean(each[source] for each in own):.1f} | {gain:+.1f} ± {margin:.1f} |")
+            gain = mean_interval([each[source] - each[BASELINE] for each in own], passages)
+            print(f"| {source} | {100 * fmean(each[source] for each in own):.1f} | {gain.in_points(True)} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Writes cloze questions from RACE's passages, anonymised as by Hermann et al. (2015), in the four-line form.
 
-A question is a sentence that is taken out of its passage, with a blank for an entity that the rest still names.
+A question is a sentence taken out of its passage, with a blank for an entity that the rest still names.
 Entities are found by their capitals, and their markers are shuffled for each question.
 """
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from benchmarks.common import interval
+from dcmn_plugin.analysis.statistics import accuracy_interval
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.entities import ENTITY
 from dcmn_plugin.data.readers import CnnDailyMailReader
@@ -48,14 +48,14 @@ def lambdamart(examples: list[Example]) -> Ranker:
 
 
 def cross_validate(
-    train: Callable[[list[Example]], Ranker], examples: list[Example], folds: list[int]
+    train: Callable[[list[Example]], Ranker], examples: list[Example], articles: list[str]
 ) -> str:
-    right = 0
-    for held in set(folds):
-        ranker = train([each for each, fold in zip(examples, folds, strict=True) if fold != held])
-        tested = [each for each, fold in zip(examples, folds, strict=True) if fold == held]
-        right += sum(int(ranker(features).argmax()) == key for features, key in tested)
-    return f"{100 * right / len(examples):.1f} ± {100 * interval(right / len(examples), len(examples)):.1f}"
+    """Questions on one article stay in one fold."""
+    folds = [hashlib.sha256(article.encode()).digest()[0] % FOLDS for article in articles]
+    dealt = list(zip(examples, folds, strict=True))
+    rankers = {held: train([each for each, fold in dealt if fold != held]) for held in set(folds)}
+    right = [int(rankers[fold](features).argmax()) == key for (features, key), fold in dealt]
+    return accuracy_interval(right, articles).in_points()
 
 
 def main() -> None:
@@ -65,16 +65,14 @@ def main() -> None:
     extract, start = EntityFeatures(), time.perf_counter()
     examples = [(extract(Cloze.of(each, each.questions[0])), each.questions[0].answer) for each in passages]
     print(f"Features for {len(examples)} questions took {time.perf_counter() - start:.1f} s")
-    # Questions on one article stay in one fold, though each numbers its entities afresh.
+    # Each question on an article numbers its entities afresh.
     articles = [ENTITY.sub("", passage.text) for passage in passages]
-    folds = [hashlib.sha256(article.encode()).digest()[0] % FOLDS for article in articles]
     print("| Template removed | Weight vector | LambdaMART |\n|---|---|---|")
     for removed in ["none", *COLUMNS]:
         kept = [index for index, name in enumerate(extract.names) if name not in COLUMNS.get(removed, ())]
         cut = [(features[:, kept], key) for features, key in examples]
-        print(
-            f"| {removed} | {cross_validate(linear, cut, folds)} | {cross_validate(lambdamart, cut, folds)} |"
-        )
+        cells = [cross_validate(train, cut, articles) for train in (linear, lambdamart)]
+        print(f"| {removed} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,13 @@ from pathlib import Path
 import torch
 
 import dcmn_plugin
-from dcmn_plugin.analysis.statistics import calibration_error, mean_and_margin
+from dcmn_plugin.analysis.statistics import (
+    accuracy_interval,
+    calibration_error,
+    difference_interval,
+    mean_interval,
+    passage_numbers,
+)
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import DreamReader, MCScriptReader, MCTestReader, RaceReader, StoryClozeReader
 from dcmn_plugin.training.calibration import fit_temperature
@@ -39,8 +45,8 @@ def drawn(name: str, data: Path, questions: int | None = None) -> list[Passage]:
 
 
 def in_points(values: list[float]) -> str:
-    mean, margin = mean_and_margin(values)
-    return f"{100 * mean:.1f} ± {100 * margin:.1f}"
+    """For questions that are taken to be independent."""
+    return mean_interval(values, range(len(values))).in_points()
 
 
 def main() -> None:
@@ -63,8 +69,9 @@ def main() -> None:
         error = calibration_error([float(each.max()) for each in probabilities], right)
         best = fit_temperature([(each.log(), key) for each, key in zip(probabilities, keys, strict=True)])
         best *= float(models[0]._model.temperature)
-        gains = [[own - other for own, other in zip(right, rival, strict=True)] for rival in rivals]
-        accuracy, *gain = map(in_points, [right, *gains])
+        numbers = passage_numbers(passage.text for passage in passages for _ in passage.questions)
+        accuracy = accuracy_interval(right, numbers).in_points()
+        gain = [difference_interval(rival, right, numbers).in_points(signed=True) for rival in rivals]
         print(
             f"| {name} | {len(keys)} | {accuracy} | {error:.3f} | {best:.2f} | {''.join(gain)} |", flush=True
         )

@@ -1,0 +1,116 @@
+"""Whether DCMN+ beats a plain head over a fine-tuned encoder, and which of its parts does the work.
+
+Each run leaves a file in FOLDER/runs. The same command trains only those that are missing.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+from allennlp.common import Params
+from allennlp.common.params import with_overrides
+
+from dcmn_plugin.analysis.ablation import compare, in_points
+from dcmn_plugin.analysis.runs import Run, finished_run, questions_for, seeded
+from dcmn_plugin.analysis.variants import Config, plain_head
+
+HEADS = ("plain head", "DCMN+")
+# Both heads try these, as the encoder's rate and that of the rest.
+RATES = list(product((5e-5, 1e-4, 2e-4), (3e-4, 1e-3)))
+# A trial trains on this share of the questions, and is judged by its loss on held-out training questions.
+TRIAL_SHARE, TRIAL_HELD_OUT = 1 / 6, 1000
+
+BARE = {
+    "model.embedder.mark_overlap": False,
+    "model.add_linear_head": False,
+    "model.add_selection_score": False,
+}
+SEPARATE = BARE | {"model.embedder.layout": "separate"}
+NO_SELECTION, NO_INTERACTION = {"model.sentence_selector": None}, {"model.option_interaction": None}
+# Each row is set against the plain head under the same overrides. The number is of seeds.
+ROWS = {
+    "DCMN+ as shipped": ({}, 3),
+    "DCMN+ without our additions": (BARE, 3),
+    "Matching alone": (BARE | NO_SELECTION | NO_INTERACTION, 1),
+    "Matching and selection": (BARE | NO_INTERACTION, 1),
+    "Matching and interaction": (BARE | NO_SELECTION, 1),
+    "DCMN+, each text encoded alone": (SEPARATE, 1),
+}
+
+# Gives a seeded config's run, or None if it has not been run.
+Runner = Callable[[Config], Run | None]
+
+
+def configured(base: Config, overrides: Config, head: str, rates: tuple[float, float], seed: int) -> Config:
+    at_rates = {"trainer.optimizer.parameter_groups.0.1.lr": rates[0], "trainer.optimizer.lr": rates[1]}
+    config = seeded(with_overrides(base, overrides | at_rates), seed)
+    return config | {"model": plain_head(config["model"])} if head == "plain head" else config
+
+
+def trials(base: Config, head: str, trial: Runner) -> dict[tuple[float, float], float | None]:
+    """The held-out loss at each pair of rates."""
+    schedule = "trainer.learning_rate_scheduler.warmup_steps"
+    shorter = {
+        "max_train_questions": round(TRIAL_SHARE * base["max_train_questions"]),
+        "held_out_questions": TRIAL_HELD_OUT,
+        schedule: round(TRIAL_SHARE * base["trainer"]["learning_rate_scheduler"]["warmup_steps"]),
+    }
+    runs = {rates: trial(configured(base, shorter, head, rates, seed=0)) for rates in RATES}
+    return {rates: run and run.validation_loss for rates, run in runs.items()}
+
+
+def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
+    losses = {head: trials(base, head, trial) for head in HEADS}
+    yield f"| Encoder's rate | The rest's | Loss, {HEADS[0]} | Loss, {HEADS[1]} |\n|---|---|---|---|"
+    for rates in RATES:
+        cells = ["not run" if own[rates] is None else f"{own[rates]:.3f}" for own in losses.values()]
+        yield f"| {rates[0]:g} | {rates[1]:g} | {' | '.join(cells)} |"
+
+    # Seed by seed, so that a study that is cut short has something for every row.
+    pairs: dict[str, list[list[Run]]] = {name: [] for name in ROWS}
+    if not any(None in own.values() for own in losses.values()):
+        best = {head: min(own, key=own.get) for head, own in losses.items()}
+        wanted = [(seed, name) for name, (_, seeds) in ROWS.items() for seed in range(1, seeds + 1)]
+        for seed, name in sorted(wanted, key=lambda each: each[0]):
+            pair = [run(configured(base, ROWS[name][0], head, best[head], seed)) for head in HEADS]
+            pairs[name] += [pair] if all(pair) else []
+
+    yield "\n| Model | Seeds run | Plain head | Accuracy | Difference |\n|---|---|---|---|---|"
+    for name, done in pairs.items():
+        cells = ["not run"] * 3
+        if done:
+            plain, own = zip(*done, strict=True)
+            compared = compare(own, plain)
+            cells = [in_points(compare(plain, plain), "accuracy")]
+            cells += [in_points(compared, figure) for figure in ("accuracy", "difference")]
+        yield f"| {name} | {len(done)} of {ROWS[name][1]} | {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path("benchmarks/study_results"))
+    parser.add_argument("--config", default="training_configs/cpu/race_fast.jsonnet")
+    parser.add_argument("-o", "--overrides", default="", help="as for train")
+    parser.add_argument("--data", default="data/RACE/dev/middle")
+    parser.add_argument(
+        "--most-runs", type=int, help="train no more than this; 0 only reports, and needs no data"
+    )
+    args = parser.parse_args()
+    base = Params.from_file(args.config, args.overrides).as_dict(quiet=True)
+    finished = list(map(Run.read, sorted(args.folder.glob("runs/*.json"))))
+    earlier = len(finished)
+    scored_on = cache(lambda: questions_for(base, args.data))
+
+    def run_of(config: Config, is_trial: bool = False) -> Run | None:
+        found = next((run for run in finished if run.config == config), None)
+        if found is None and len(finished) - earlier != args.most_runs:
+            finished.append(found := finished_run(config, None if is_trial else scored_on(), args.folder))
+        return found
+
+    print("\n".join(tables(base, lambda config: run_of(config, is_trial=True), run_of)))
+
+
+if __name__ == "__main__":
+    main()

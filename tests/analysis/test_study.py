@@ -1,0 +1,60 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from benchmarks import study
+from dcmn_plugin.analysis import runs
+from tests.helpers import FIXTURES, QUESTIONS, ROOT
+
+
+@pytest.fixture
+def run_study(monkeypatch, capsys):
+    def call(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["study", *map(str, arguments)])
+        study.main()
+        return capsys.readouterr().out
+
+    return call
+
+
+def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, monkeypatch):
+    monkeypatch.setattr(study, "RATES", [(1e-9, 1e-9), (1e-3, 1e-2)])
+    monkeypatch.setattr(study, "ROWS", {name: (own, min(2, n)) for name, (own, n) in study.ROWS.items()})
+    trained, train = [], runs._train_and_mark
+    monkeypatch.setattr(runs, "_train_and_mark", lambda *given: trained.append(given[0]) or train(*given))
+    tiny = dict.fromkeys(
+        ["train_data_path", "validation_data_path"], str(FIXTURES / "sample/train.jsonl")
+    ) | {
+        "dataset_reader": {"type": "multiple_choice"},
+        "max_train_questions": 12,
+        "model.embedder.model_name": encoders["bert"],
+        "model.hidden_size": 8,
+        "trainer.num_gradient_accumulation_steps": 1,
+        "trainer.learning_rate_scheduler.warmup_steps": 0,
+    }
+    command = ["-o", json.dumps(tiny), "--data", QUESTIONS, "--folder"]
+    assert "| DCMN+ as shipped | 1 of 2 |" in run_study(*command, tmp_path / "here", "--most-runs", 7)
+    assert len(trained) == 7
+
+    shutil.copytree(tmp_path / "here/runs", tmp_path / "there/runs")
+    report = run_study(*command, tmp_path / "there")
+    assert "not run" not in report and report.count("| 2 of 2 |") == 2
+    assert len(trained) == len(list((tmp_path / "there/runs").iterdir())) == 4 + 4 + 4 + 3 + 2
+    assert run_study(*command, tmp_path / "there", "--data", "nowhere", "--most-runs", 0) == report
+
+    finished = list(map(runs.Run.read, (tmp_path / "there/runs").iterdir()))
+    for kind in ("dcmn", "plain_multiple_choice"):
+        own = [run for run in finished if run.config["model"]["type"] == kind]
+        best = min(
+            (run for run in own if run.config["random_seed"] == 0), key=lambda run: run.validation_loss
+        )
+        optimizers = [run.config["trainer"]["optimizer"] for run in own if run.config["random_seed"]]
+        assert optimizers == [best.config["trainer"]["optimizer"]] * (8 if kind == "dcmn" else 5)
+
+
+def test_the_docs_show_the_runs_that_are_kept(run_study):
+    results = run_study("--most-runs", 0).split("\n\n")[-1]
+    assert results in (ROOT / "docs/papers.md").read_text()
