@@ -112,7 +112,7 @@ def mean_interval(values: ArrayLike, passages: Sequence[Hashable]) -> Estimate:
 
 
 def _spread(values: ArrayLike, passages: Sequence[Hashable]) -> tuple[float, float, float]:
-    """The mean, its variance over other passages and other seeds, and Student's t for a 95% interval."""
+    """The mean, its variance over other passages and other seeds, and the quantile for a 95% interval."""
     from scipy.stats import t  # slow to import
 
     by_seed = numpy.atleast_2d(numpy.asarray(values, dtype=float))
@@ -123,17 +123,14 @@ def _spread(values: ArrayLike, passages: Sequence[Hashable]) -> tuple[float, flo
         return float(by_seed.mean()), 0.0, float(t.ppf(0.975, math.inf))
     resampled = _resampled_means(by_seed, labels)
     # A resample varies less than a new sample would, by this ratio.
-    over_passages = resampled.mean(axis=0).var() * count / (count - 1)
-    over_seeds = 0.0
-    if seeds > 1:
+    variance, quantile = resampled.mean(axis=0).var() * count / (count - 1), t.ppf(0.975, count - 1)
+    if seeds > 1 and (of_seeds := by_seed.mean(axis=1).var(ddof=1) / seeds):
         # Seeds also differ by their luck on these passages, which has been counted already.
-        luck = (resampled - resampled.mean(axis=0)).var(axis=1).sum() / (seeds - 1)
-        over_seeds = max(0.0, by_seed.mean(axis=1).var(ddof=1) - luck) / seeds
-    variance = over_passages + over_seeds
-    share = over_seeds / variance if variance else 0.0
-    # Welch and Satterthwaite's degrees of freedom.
-    freedom = 1 / ((1 - share) ** 2 / (count - 1) + share**2 / max(1, seeds - 1))
-    return float(by_seed.mean()), float(variance), float(t.ppf(0.975, freedom))
+        luck = (resampled - resampled.mean(axis=0)).var(axis=1).sum() / (seeds - 1) / seeds
+        variance = of_seeds + max(0.0, variance - min(luck, of_seeds))
+        # Never narrower than Student's t on the seeds alone. Welch's blend covers as little as 90%.
+        quantile = max(quantile, t.ppf(0.975, seeds - 1) * math.sqrt(of_seeds / variance))
+    return float(by_seed.mean()), float(variance), float(quantile)
 
 
 def _resampled_means(by_seed: numpy.ndarray, passages: Sequence[Hashable]) -> numpy.ndarray:

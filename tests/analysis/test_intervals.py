@@ -36,6 +36,12 @@ def test_seeds_that_differ_get_students_t():
     assert mean_interval(by_seed, range(20))[1:] == pytest.approx(tuple(expected))
 
 
+def test_the_passages_spread_never_narrows_that_of_the_seeds():
+    by_seed = numpy.random.default_rng(0).random((3, 200)) < [[0.55], [0.6], [0.7]]
+    low, high = ttest_1samp(by_seed.mean(axis=1), 0).confidence_interval()
+    assert mean_interval(by_seed, range(200)).margin >= (high - low) / 2 - 1e-12
+
+
 @pytest.mark.parametrize("passages", [[0], [0, 0, 0], [0, 1], [0, 0, 1, 1, 2], range(5000)])
 @pytest.mark.parametrize("wrong", [0, 1, 5000])
 @pytest.mark.parametrize("seeds", [1, 3])
