@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+PROCESSES ?= 2
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: install demo test lint
@@ -15,7 +16,7 @@ demo: install
 	$(BIN)/allennlp predict fast fixtures/sample/question.jsonl
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
