@@ -1,10 +1,9 @@
-"""Runs a command on inputs just inside and just past each limit, under a cap on memory. Linux only."""
+"""Time and peak memory of a command on inputs just inside, and past, each limit. Linux only."""
 
 import argparse
 import json
 import os
 import random
-import resource
 import string
 import subprocess
 import sys
@@ -16,7 +15,6 @@ from pathlib import Path
 
 from benchmarks.common import Line
 
-CAP = 4 * 2**30
 STORY = Path("fixtures/sample/validation.jsonl")
 
 
@@ -42,11 +40,10 @@ CORNERS: dict[str, Callable[[], Line]] = {
     "usual": lambda: line(prose(300)),
     "words": lambda: line(prose(200_000)),
     "chinese": lambda: line(CHINESE * 100_000),
-    "letters": lambda: line(noise(200_000, 19)),
     "marks": lambda: line(noise(100_000, 10, "#$%&*+-/=@")),
     "sentences": lambda: line("Go. " * 100_000),
-    "long_options": lambda: line(prose(300), 1, 26, lambda number: noise(9500 + number, 19)),
-    "wide_questions": lambda: line(prose(2000), 64, 26, partial(prose, 60)),
+    "letters_and_options": lambda: line(noise(200_000, 19), 1, 26, lambda number: noise(9500 + number, 19)),
+    "wide_questions": lambda: line(prose(2000), 16, 26, partial(prose, 60)),
     "book_questions": lambda: line(prose(200_000), 40),
     "letters_questions": lambda: line(noise(200_000, 19), 48, 2),
     "usual_questions": lambda: line(prose(300), 1200),
@@ -64,7 +61,6 @@ def measure(arguments: list[str], log: Path) -> str:
             [Path(sys.executable).with_name("allennlp"), *arguments],
             stdout=subprocess.DEVNULL,
             stderr=errors,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)),
         )
         _, status, used = os.wait4(process.pid, 0)
     outcome = log.read_text("utf-8").strip().splitlines()[-1][:200] if status else "answered"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Instance
@@ -12,6 +13,7 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.readers import passage_of, to_instance
+from dcmn_plugin.data.slices import slices
 from dcmn_plugin.training.question_sampler import QuestionSampler
 from dcmn_plugin.training.worker_errors import unwrapping_worker_errors
 
@@ -53,6 +55,14 @@ class QuestionDataLoader(MultiProcessDataLoader):
             counts = over_workers(sampler.get_num_batches(self._instances))
             sampler.batch_count = max(1, min(counts))
             self._instances = self._instances or [to_instance(Passage("", ()))]
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Scoring takes a heavy batch in slices. A training step, and workers in step, need it whole."""
+        for batch in super().__iter__():
+            if torch.is_grad_enabled() or is_distributed() or batch.keys() != {"passages"}:
+                yield batch
+            else:
+                yield from ({"passages": list(part.values())} for part in slices(batch["passages"]))
 
     def iter_instances(self) -> Iterator[Instance]:
         with unwrapping_worker_errors():

@@ -1,5 +1,6 @@
 import random
 
+import torch
 from allennlp.data import Vocabulary
 
 from dcmn_plugin.data import Passage, PassageReader, Question
@@ -38,3 +39,9 @@ def test_lines_that_repeat_a_passage_share_a_batch():
     assert epochs([1] * 8, "abbaaaaa", batch_size=2)[1][0] == [[0, 1, 2], [3, 4], [5, 6], [7]]
     random.seed(0)
     assert sorted(epochs([1] * 6, "abcabc", batch_size=2, shuffle=True)[1][0]) == [[0, 3], [1, 4], [2, 5]]
+
+
+def test_a_heavy_batch_is_sliced_for_scoring_but_not_for_training():
+    assert epochs([2, 100], batch_size=4)[1][0] == [[0, 1]]
+    with torch.no_grad():
+        assert epochs([2, 100], batch_size=4)[1][0] == [[0, 1], [1]]
