@@ -47,18 +47,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         unbroken = {suffix: Path(scratch, f"unbroken{suffix}") for suffix in (".jsonl", ".csv")}
         for output in unbroken.values():
-            start = time.perf_counter()
             started(args, output).join()
-            seconds = time.perf_counter() - start
+        size = unbroken[".jsonl"].stat().st_size
         for number, (stop, suffix) in enumerate(islice(cycle(product(STOPS, unbroken)), args.stops)):
-            output, share = Path(scratch, f"{number}{suffix}"), draw.uniform(0.4, 0.8)
-            log = output.with_suffix(".log")
+            output, share = Path(scratch, f"{number}{suffix}"), draw.uniform(0.2, 0.8)
+            log, kept = output.with_suffix(".log"), output.with_name(f".{output.name}.answers")
             if isinstance(stop, signal.Signals):
-                (process := started(args, output)).join(share * seconds)
+                process = started(args, output)
+                while process.is_alive() and not (kept.exists() and kept.stat().st_size > share * size):
+                    time.sleep(0.01)
                 if process.is_alive():
                     os.kill(process.pid, stop)
             else:
-                process = started(args, output, most_bytes=int(share * unbroken[".jsonl"].stat().st_size))
+                process = started(args, output, most_bytes=int(share * size))
             process.join()
             counts["stopped"] += process.exitcode != 0
             counts["tracebacks"] += b"Traceback" in log.read_bytes()
