@@ -1,27 +1,49 @@
 """Sets cloze models beside Hermann et al.'s frequency baselines, on `benchmarks.race_cloze`'s questions."""
 
 import argparse
+from dataclasses import replace
 from statistics import fmean
+
+import torch
+from more_itertools import chunked
 
 import dcmn_plugin
 from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval
+from dcmn_plugin.data import Passage
 from dcmn_plugin.data.cloze import Cloze
+from dcmn_plugin.data.entities import PLACEHOLDER
 from dcmn_plugin.data.readers import CnnDailyMailReader
+from dcmn_plugin.models import AnsweringModel
 
 BASELINE = "The most frequent entity"
+# For each question, a score for each entity.
+Scores = list[list[float]]
 
 
-def most_frequent(cloze: Cloze, exclusive: bool) -> int:
+def choice(cloze: Cloze, scores: list[float], exclusive: bool) -> int:
     """`exclusive` passes over the entities that the question names. A tie goes to the first mention."""
-    counts = [
-        0 if exclusive and each in cloze.question else cloze.words.count(each) for each in cloze.options
-    ]
-    return counts.index(max(counts))
+    allowed = [not (exclusive and each in cloze.question) for each in cloze.options]
+    return max(range(len(scores)), key=lambda at: (allowed[at], scores[at]))
 
 
 def article_of(cloze: Cloze) -> frozenset[str]:
     """Each question takes another sentence out of its article, so only the two together show which it is."""
     return frozenset(word for word in cloze.words + cloze.question if word.isalpha())
+
+
+@torch.no_grad()
+def read(model: AnsweringModel, passages: list[Passage]) -> tuple[Scores, Scores]:
+    """Each entity's logit and, from a reader, the attention that its mentions get."""
+    logits, attended = [], []
+    for batch in chunked(passages, 64):
+        outputs = model.score(batch)
+        for at, passage in enumerate(batch):
+            cloze = Cloze.of(passage, passage.questions[0])
+            logits.append(outputs["logits"][at, : len(cloze.options)].tolist())
+            if "attention" in outputs:
+                weights = outputs["attention"][at]
+                attended.append([float(weights[cloze.positions[each]].sum()) for each in cloze.options])
+    return logits, attended
 
 
 def main() -> None:
@@ -32,30 +54,30 @@ def main() -> None:
     passages = list(CnnDailyMailReader().read_passages(args.data))
     clozes = [Cloze.of(each, each.questions[0]) for each in passages]
     keys, articles = [each.questions[0].answer for each in passages], list(map(article_of, clozes))
-    choices = {
-        BASELINE: [most_frequent(each, exclusive=False) for each in clozes],
-        "The same, if not in the question": [most_frequent(each, exclusive=True) for each in clozes],
-    }
-    for model in args.models:
-        choices[model] = [answer["index"] for answer in dcmn_plugin.load(model).answer_all(passages, model)]
+    scores = {BASELINE: [list(map(each.words.count, each.options)) for each in clozes]}
+    scores["The first entity"] = [[0] * len(each.options) for each in clozes]
+    for name in args.models:
+        model = dcmn_plugin.load(name)._model
+        scores[name], attended = read(model, passages)
+        if attended:
+            scores[f"{name}, by its attention"] = attended
+            # Only the blank is left, so the reader can go by nothing but the passage.
+            unasked = [replace(p, questions=(replace(p.questions[0], text=PLACEHOLDER),)) for p in passages]
+            scores[f"{name}, with no question"] = read(model, unasked)[0]
+
+    def marks(name: str, exclusive: bool) -> list[bool]:
+        asked = zip(clozes, scores[name], keys, strict=True)
+        return [choice(cloze, own, exclusive) == key for cloze, own, key in asked]
 
     chance = 100 * fmean(1 / len(each.options) for each in clozes)
     print(f"{len(keys):,} questions on {len(set(articles)):,} articles. Chance is {chance:.1f}.")
-    print("| System | Accuracy | Against the first | Picks an entity of the question |\n|---|---|---|---|")
-    marks = {
-        name: [each == key for each, key in zip(own, keys, strict=True)] for name, own in choices.items()
-    }
-    for name, right in marks.items():
-        gain = difference_interval(marks[BASELINE], right, articles).in_points(signed=True)
-        # Such an entity is never the answer.
-        named = fmean(
-            each.options[at] in each.question for each, at in zip(clozes, choices[name], strict=True)
-        )
-        cells = (
-            accuracy_interval(right, articles).in_points(),
-            "" if name == BASELINE else gain,
-            f"{named:.0%}",
-        )
+    print("| System | Accuracy | Gain | Without the question's entities | Gain |\n|---|---|---|---|---|")
+    for name in scores:
+        cells = []
+        for exclusive in (False, True):
+            right = marks(name, exclusive)
+            gain = difference_interval(marks(BASELINE, exclusive), right, articles).in_points(signed=True)
+            cells += [accuracy_interval(right, articles).in_points(), "" if name == BASELINE else gain]
         print(f"| {name} | {' | '.join(cells)} |")
 
 

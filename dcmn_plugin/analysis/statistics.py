@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from statistics import fmean, pstdev
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy
@@ -147,18 +147,6 @@ def _resampled_means(by_seed: numpy.ndarray, passages: Sequence[Hashable]) -> nu
     batch = max(1, 10**6 // len(sizes))  # bounds the memory
     settings = {"n_resamples": RESAMPLES, "batch": batch, "method": "percentile", "rng": 0}
     return bootstrap([numpy.arange(len(sizes))], means, **settings).bootstrap_distribution
-
-
-def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
-    """The margin is half the width of the 95% interval."""
-    return fmean(values), 1.96 * pstdev(values) / len(values) ** 0.5
-
-
-def wilson_interval(right: Sequence[bool]) -> tuple[float, float]:
-    """At 95%. Unlike a margin, it holds for a handful of questions, and when all are right or wrong."""
-    from scipy.stats import binomtest  # slow to import
-
-    return binomtest(sum(right), len(right)).proportion_ci(method="wilson")
 
 
 def calibration_error(confidences: Sequence[float], right: Sequence[bool]) -> float:

@@ -2,7 +2,7 @@ import pytest
 
 from dcmn_plugin.analysis.categories import Categoriser
 from dcmn_plugin.analysis.question_types import question_type
-from dcmn_plugin.analysis.statistics import calibration_error, describe, key_spread, wilson_interval
+from dcmn_plugin.analysis.statistics import calibration_error, describe, key_spread
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.readers import parse_passage
 
@@ -68,8 +68,3 @@ def test_statistics_count_a_repeated_passage_once():
     assert (figures["passages"], figures["questions"], figures["sentences in a passage, mean"]) == (1, 3, 2)
     assert key_spread(passages) == {0: 1, 1: 0, 2: 2}
     assert calibration_error([1.0, 0.92, 0.5, 0.5], [True, False, True, False]) == pytest.approx(0.92 / 4)
-
-
-@pytest.mark.parametrize(("right", "wrong", "interval"), [(9, 1, (0.5958, 0.9821)), (3, 0, (0.4385, 1.0))])
-def test_a_small_groups_interval_stays_within_bounds_and_never_closes(right, wrong, interval):
-    assert wilson_interval([True] * right + [False] * wrong) == pytest.approx(interval, abs=1e-4)
