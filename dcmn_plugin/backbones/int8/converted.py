@@ -15,7 +15,7 @@ from dcmn_plugin.backbones.onnx_runtime import Session
 logger = logging.getLogger(__name__)
 
 # Raise this when a graph's writer changes, so that cached graphs are written again.
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 _GRAPH_FILE = "layers.onnx"
 
 

@@ -36,6 +36,12 @@ class Graph:
         self._nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 
+    def split(self, vectors: str, count: int) -> list[str]:
+        """Into equal parts of the last dimension."""
+        parts = [f"{vectors}_{number}" for number in range(count)]
+        self._nodes.append(helper.make_node("Split", [vectors], parts, axis=-1, num_outputs=count))
+        return parts
+
     def constant(self, value: Any, dtype: torch.dtype | None = None) -> str:
         array = torch.as_tensor(value, dtype=dtype).numpy(force=True)
         tensor = numpy_helper.from_array(array, f"constant_{len(self._constants)}")

@@ -4,7 +4,9 @@ The graphs take one sequence at a time and scale each token apart. A row's vecto
 last bit whatever else is in the batch, which matters because rounding to 8 bits magnifies any difference.
 """
 
+import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +22,14 @@ from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.converted import Converted
 from dcmn_plugin.backbones.layers import Words, kept_tokens
 from dcmn_plugin.backbones.rows import Row, arrangement
+
+# The position bias grows with the square of a row's length, so rows longer than this are read in turn.
+LONG_ROW = 1400
+_reading_long_row = threading.Lock()
+
+
+def _room_for(tokens: int) -> AbstractContextManager:
+    return _reading_long_row if tokens > LONG_ROW else nullcontext()
 
 
 def _converted(
@@ -47,16 +57,20 @@ class Int8Layers:
         rows = kept_tokens(rows, kept)
 
         def read(at: int) -> Tensor:
-            placed = arrangement([rows[at]], vectors[at].device)
-            bias = self._encoder.position_bias(placed.positions[0], placed.positions[0])
-            if not placed.visible.all():
-                bias.masked_fill_(~placed.visible[0], torch.finfo(bias.dtype).min)
-            (hidden,) = session(vectors[at][None], bias)
+            with _room_for(len(rows[at])):
+                (hidden,) = session(vectors[at][None], *self._biases(rows[at]))
             for module in self._ending:
                 hidden = module(hidden)
             return hidden[0]
 
         return Encoded(side_by_side(read, range(len(rows))), kept)
+
+    def _biases(self, row: Row) -> tuple[Tensor, ...]:
+        placed = arrangement([row], torch.device("cpu"))
+        bias = self._encoder.position_bias(placed.positions[0], placed.positions[0])
+        if not placed.visible.all():
+            bias.masked_fill_(~placed.visible[0], torch.finfo(bias.dtype).min)
+        return bias.split(1, dim=1)
 
 
 @dataclass
@@ -72,21 +86,25 @@ class Int8SharedPassages:
         self._converted = _converted(self.encoder, 0, self.depth, self.fingerprint, remembers=True)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
-        session, config, bias = self._converted.session(), self.encoder.config, self.encoder.position_bias
+        session, config = self._converted.session(), self.encoder.config
         words, kept, _ = Words(self.encoder.word_embeddings).encode(rows)
         nothing_earlier = [torch.zeros(1, 0, config.num_heads * config.d_kv)] * 2 * self.depth
+
+        def biases(queries: Tensor, keys: Tensor) -> tuple[Tensor, ...]:
+            return self.encoder.position_bias(queries, keys).split(1, dim=1)
 
         def read_passage(opening: tuple[int, ...]) -> list[Tensor]:
             """Its vectors, and then its keys and values."""
             alone = self.encoder.word_embeddings(torch.tensor([[*opening, *self.separator]]))
             positions = torch.arange(alone.size(1))
-            read = session(alone, bias(positions, positions), *nothing_earlier)
+            with _room_for(len(opening)):
+                read = session(alone, *biases(positions, positions), *nothing_earlier)
             return [each[:, : len(opening)] for each in read]
 
         def read_question(passages: dict[tuple[int, ...], list[Tensor]], at: int) -> None:
             passage, *earlier = passages[rows[at].opening()]
             end, positions = passage.size(1), torch.arange(len(rows[at]))
-            own = session(words[at][None, end:], bias(positions[end:], positions), *earlier)[0]
+            own = session(words[at][None, end:], *biases(positions[end:], positions), *earlier)[0]
             words[at] = torch.cat([passage[0], own[0]])
 
         asked = map_reduce(range(len(rows)), lambda at: rows[at].opening())
