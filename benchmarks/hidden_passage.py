@@ -16,9 +16,9 @@ PLACES = ("first 4", "middle 3", "last 4")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", nargs="?", default="runs/cpu/race/model.tar.gz")
+    parser.add_argument("model", nargs="?", default="fast")
     parser.add_argument("--dev", type=Path, default=Path("data/RACE/dev/middle"))
-    parser.add_argument("--questions", type=int, default=300)
+    parser.add_argument("--questions", type=int, default=400)
     parser.add_argument("--skip", type=int, default=0, help="passages to pass over, for a fresh sample")
     args = parser.parse_args()
     everything = race_passages(args.dev, 10**6)

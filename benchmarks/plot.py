@@ -8,36 +8,39 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
 from benchmarks.common import interval
+from benchmarks.speed import READY
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=Path, default=Path("runs"))
-    parser.add_argument("--output", default="runs/speed.png")
+    parser.add_argument("--output", default="docs/speed.png")
     args = parser.parse_args()
-    saved = [each for path in sorted(args.runs.glob("speed_*.json")) for each in json.loads(path.read_text())]
-    shown = [each for each in saved if each["right"] and not each["onednn"]]
     figure = Figure(figsize=(7.5, 4), layout="constrained")
     axes = figure.subplots()
-    for number, result in enumerate(shown):
-        rate, count = result["questions_a_second"], len(result["right"])
-        share = sum(result["right"]) / count
-        margin = 100 * interval(share, count)
-        axes.errorbar(
-            rate,
-            100 * share,
-            margin,
-            fmt="o" if result["peer"] else "s",
-            c="C0" if result["peer"] else "grey",
-        )
-        above = 1 if number % 2 else -1  # neighbours' names would overlap
+    for name, model in READY.items():
+        results = json.loads((args.runs / f"speed_{name}.json").read_text())
+        for result in results:
+            rate, count = result["questions_a_second"], len(result["right"])
+            share = sum(result["right"]) / count
+            margin, is_ours = 100 * interval(share, count), bool(result["peer"])
+            axes.errorbar(
+                rate, 100 * share, margin, fmt="o" if is_ours else "s", c="C0" if is_ours else "grey"
+            )
+            label = result["name"].partition(",")[0].replace(" ", "\n")
+            axes.text(rate, 100 * share + margin + 0.3, label, ha="center", va="bottom", size=8)
         axes.text(
-            rate, 100 * share + above * (margin + 1.5), result["name"], ha="center", va="center", size=9
+            min(each["questions_a_second"] for each in results) / 1.1,
+            100 * share,
+            model.partition("/")[2],
+            ha="right",
+            size=9,
         )
     axes.set(xscale="log", xlabel="Questions a second on two CPU cores", ylabel="Accuracy on RACE dev (%)")
-    axes.set_title("Ours (blue) and transformers (grey)", size=10)
+    axes.set_title("Ours (blue), and the same models in other engines (grey)", size=10)
+    axes.set_xticks([0.5, 1, 2, 5, 10])
     axes.xaxis.set_major_formatter(ScalarFormatter())
-    axes.margins(0.12)
+    axes.margins(0.2)
     figure.savefig(args.output, dpi=110)
 
 

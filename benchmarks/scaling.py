@@ -40,7 +40,7 @@ def measure(model: str, path: Path) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", nargs="?", default="runs/cpu/race_fast/model.tar.gz")
+    parser.add_argument("model", nargs="?", default="fast")
     parser.add_argument("--dev", type=Path, default=Path("data/RACE/dev"))
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10, 100])
     args = parser.parse_args()

@@ -13,6 +13,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import SigTermReceived, install_sigterm_handler
 
 from dcmn_plugin._host.whole_files import system_error
+from dcmn_plugin.backbones.cores import computing_on, usable_cores
 from dcmn_plugin.backbones.encoders.onednn_linear import limit_kernel_caches
 from dcmn_plugin.commands.printing import discard_output
 from dcmn_plugin.data import InputError
@@ -30,7 +31,7 @@ def run() -> None:
     install_sigterm_handler()
     limit_kernel_caches()
     try:
-        with unwrapping_worker_errors():
+        with computing_on(usable_cores()), unwrapping_worker_errors():
             main(prog="allennlp")
         sys.stdout.flush()
     except BaseException as error:

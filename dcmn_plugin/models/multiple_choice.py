@@ -18,8 +18,8 @@ from dcmn_plugin.models.evidence import WordScorer, vector_scores
 from dcmn_plugin.models.start_from import copy_weights, read_weights
 from dcmn_plugin.modules import CosineSelector, EncodedQuestions, Selection
 
-# A passage's questions are explained one after another, by at most two threads.
-_word_scorer = lru_cache(2)(WordScorer)
+# A passage's questions are explained one after another, in each of a few lanes.
+_word_scorer = lru_cache(4)(WordScorer)
 
 
 class MultipleChoiceModel(AnsweringModel):

@@ -1,2 +1,0 @@
-// cpu/race without its matcher.
-(import 'race.jsonnet') + { model+: { matcher: null } }
