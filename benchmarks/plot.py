@@ -29,13 +29,8 @@ def main() -> None:
             )
             label = result["name"].partition(",")[0].replace(" ", "\n")
             axes.text(rate, 100 * share + margin + 0.3, label, ha="center", va="bottom", size=8)
-        axes.text(
-            min(each["questions_a_second"] for each in results) / 1.1,
-            100 * share,
-            model.partition("/")[2],
-            ha="right",
-            size=9,
-        )
+        slowest = min(each["questions_a_second"] for each in results)
+        axes.text(slowest / 1.15, 100 * share, model.partition("/")[2], ha="right", size=9)
     axes.set(xscale="log", xlabel="Questions a second on two CPU cores", ylabel="Accuracy on RACE dev (%)")
     axes.set_title("Ours (blue), and the same models in other engines (grey)", size=10)
     axes.set_xticks([0.5, 1, 2, 5, 10])
