@@ -73,7 +73,8 @@ def main() -> None:
         print(f"| Source | F1 | Against {BASELINE} |\n|---|---|---|")
         for source in own[0]:
             gain = mean_interval([each[source] - each[BASELINE] for each in own], passages)
-            print(f"| {source} | {100 * fmean(each[source] for each in own):.1f} | {gain.in_points(True)} |")
+            against = "" if source == BASELINE else gain.in_points(signed=True)
+            print(f"| {source} | {100 * fmean(each[source] for each in own):.1f} | {against} |")
 
 
 if __name__ == "__main__":
