@@ -38,7 +38,3 @@ def share(audited: Sequence[Audited], outcome: Callable[[Audited], float]) -> st
 
 def has_flag(flag: str) -> Callable[[Audited], bool]:
     return lambda each: flag in each.flags
-
-
-def is_above_advice(each: Audited) -> bool:
-    return each.level in ("error", "warning")

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from benchmarks.audits import audit_parser, audited_by, has_flag, is_above_advice, share
-from dcmn_plugin.analysis.model_checks import second_answer_score
+from benchmarks.audits import audit_parser, audited_by, has_flag, share
+from dcmn_plugin.analysis.second_answer import runner_up
 from dcmn_plugin.data import Passage, Question
 
 FALSE_ALARMS = 0.05
@@ -37,13 +37,15 @@ def pairs(path: Path) -> Iterator[Passage]:
 
 
 def main() -> None:
-    args = audit_parser(__doc__).parse_args()
+    parser = audit_parser(__doc__)
+    parser.add_argument("--skip", type=int, default=0, help="leave out this many pairs at the start")
+    args = parser.parse_args()
     passages = sorted(
         pairs(args.data / "MultiRC/dev.json"), key=lambda each: hashlib.sha256(each.text.encode()).digest()
     )
-    audited = audited_by(args, passages[: args.questions])
+    audited = audited_by(args, passages[args.skip :][: args.questions])
     has_two = [each.number == 2 for each in audited]
-    scores = [second_answer_score(each.question, each.reading) for each in audited]
+    scores = [runner_up(each.question, each.reading).score for each in audited]
     alarms, caught, _ = roc_curve(has_two, scores, drop_intermediate=False)
     print(f"{len(audited) // 2} pairs")
     print(f"AUC of second_answer_score: {roc_auc_score(has_two, scores):.3f}")
@@ -51,7 +53,6 @@ def main() -> None:
     for number, name in enumerate(("one right option", "two"), 1):
         items = [each for each in audited if each.number == number]
         print(f"With {name}, second_answer: {share(items, has_flag('second_answer'))}")
-        print(f"With {name}, above advice: {share(items, is_above_advice)}")
 
 
 if __name__ == "__main__":

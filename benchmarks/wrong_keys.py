@@ -9,7 +9,7 @@ from statistics import fmean
 
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.audits import audit_parser, audited_by, has_flag, is_above_advice, share
+from benchmarks.audits import audit_parser, audited_by, has_flag, share
 from benchmarks.ready import SETS, drawn
 from dcmn_plugin.analysis.audit import Audited
 from dcmn_plugin.analysis.findings import FLAGS
@@ -41,7 +41,7 @@ def main() -> None:
     untouched = {
         "the model agrees": lambda each: each.reading.answer["index"] == each.question.answer,
         "asked again": lambda each: each.reading.second is not None,
-        "above advice": is_above_advice,
+        "above advice": lambda each: each.level in ("error", "warning"),
         "ambiguous_or_hard": lambda each: each.labels["category"] == "ambiguous_or_hard",
         **{flag: has_flag(flag) for flag in FLAGS},
     }

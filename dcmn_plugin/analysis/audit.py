@@ -12,10 +12,11 @@ from more_itertools import map_reduce
 from dcmn_plugin.analysis.categories import CATEGORIES, Categoriser
 from dcmn_plugin.analysis.findings import Finding, priority_of
 from dcmn_plugin.analysis.labels import OwnLabels, question_names
-from dcmn_plugin.analysis.model_checks import model_findings, second_answer_score, wrong_key_score
+from dcmn_plugin.analysis.model_checks import model_findings, wrong_key_score
 from dcmn_plugin.analysis.options import pooled
 from dcmn_plugin.analysis.question_types import QUESTION_TYPES, question_type
 from dcmn_plugin.analysis.readings import Answer, Reading
+from dcmn_plugin.analysis.second_answer import runner_up
 from dcmn_plugin.analysis.set_checks import set_findings
 from dcmn_plugin.analysis.vocabulary import topic_stems
 from dcmn_plugin.analysis.writing_checks import writing_findings
@@ -80,7 +81,7 @@ class Audited:
             ],
             "priority": self.priority,
             "wrong_key_score": wrong_key_score(self.question, self.reading),
-            "second_answer_score": second_answer_score(self.question, self.reading),
+            "second_answer_score": runner_up(self.question, self.reading).score,
             "key": self.question.answer,
             **{
                 name: self.reading.answer[name] for name in ("index", "probabilities", "evidence", "warnings")

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dcmn_plugin.analysis.findings import Finding, joined, option_named, per_cent
 from dcmn_plugin.analysis.options import others_than, pooled
 from dcmn_plugin.analysis.readings import Answer, Reading
+from dcmn_plugin.analysis.second_answer import runner_up
 from dcmn_plugin.analysis.vocabulary import topic_stems
 from dcmn_plugin.data import Question
 from dcmn_plugin.data.records import letter
 from dcmn_plugin.encoding.layouts.option_order import points_to_others
 
-WRONG_KEY = 0.9
+WRONG_KEY = 0.915
 SECOND_ANSWER = 0.8
-SURE_WITHOUT_PASSAGE = 0.8
+SURE_WITHOUT_PASSAGE = 0.97
 # A distractor is weak below this probability with the passage, and this part of an even share without it.
 NEVER_PICKED, SELDOM_GUESSED = 0.01, 0.25
 
@@ -24,22 +25,6 @@ def wrong_key_score(question: Question, reading: Reading) -> float | None:
     probabilities = pooled(question, reading.answer["probabilities"])
     rival = max((probabilities[at] for at in others_than(question, question.answer)), default=0.0)
     return rival / (rival + probabilities[question.answer])
-
-
-def second_answer_score(question: Question, reading: Reading) -> float:
-    return _runner_up(question, reading)[1]
-
-
-def _runner_up(question: Question, reading: Reading) -> tuple[int, float]:
-    """The best option after the model's choice, and from 0 to 1 how well it holds up."""
-    probabilities, first = pooled(question, reading.answer["probabilities"]), reading.answer["index"]
-    scores = {
-        at: probabilities[at] / probabilities[first]
-        if reading.second is None
-        else reading.second["probabilities"][at]
-        for at in others_than(question, first)
-    }
-    return max(scores.items(), key=lambda pair: pair[1], default=(first, 0.0))
 
 
 def model_findings(question: Question, reading: Reading, passage_stems: set[str]) -> Iterator[Finding]:
@@ -71,9 +56,9 @@ def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
     if score >= WRONG_KEY:
         advice = f"Check whether the key should be {letter(first)}."
         return Finding("wrong_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
-    second, strength = _runner_up(question, reading)
-    if reading.second is not None and strength >= SECOND_ANSWER and key in (first, second):
-        rival, shown = (second, reading.second) if key == first else (first, reading.answer)
+    second, strength = runner_up(question, reading)
+    if reading.second is not None and strength >= SECOND_ANSWER:
+        rival, shown = (first, reading.answer) if second == key else (second, reading.second)
         return Finding(
             "second_answer",
             f"{option_named(question, rival)} may be right as well as the key, "

@@ -15,7 +15,7 @@ Answerer = Callable[[Sequence[Passage], str], list[Answer]]
 
 NONE_OF_THEM = "None of the above"
 # Where the other options together get less than this, the question is not asked again.
-LEAST_DOUBT = 0.01
+LEAST_DOUBT = 0.02
 
 
 @dataclass(frozen=True)

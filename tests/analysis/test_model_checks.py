@@ -28,10 +28,10 @@ def audited(key, first, second=None, blind=EVEN, options=OPTIONS, **fields):
         (0, [SURE], [], ""),
         (1, [SURE], ["wrong_key"], "Check whether the key should be A."),
         (1, [[0.6, 0.3, 0.05, 0.05]], ["disputed_key"], "gives it 30% and gives A (\u201cTea\u201d) 60%"),
-        (0, [[0.6, 0.3, 0.05, 0.05], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword B or"),
+        (0, [[0.6, 0.38, 0.01, 0.01], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword B or"),
         (1, [[0.6, 0.3, 0.05, 0.05], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword A or"),
         (0, [[0.9, 0.04, 0.03, 0.03], [0.7, 0.1, 0.1, 0.1]], [], ""),
-        (0, [SURE, None, [0.97, 0.01, 0.01, 0.01]], ["answerable_without_passage", "weak_distractor"], "97%"),
+        (0, [SURE, None, [0.985, 0.005, 0.005, 0.005]], ["answerable_without_passage", "weak_distractor"], "gives the key 98%"),
         (
             0,
             [SURE, None, [0.4, 0.01, 0.58, 0.01]],
@@ -44,6 +44,17 @@ def test_each_finding_says_what_the_readings_show(key, readings, flags, words):
     found = audited(key, *readings)
     assert found.flags == flags
     assert words in " ".join(finding.message for finding in found.findings)
+
+
+@pytest.mark.parametrize("key", [None, 0, 1])
+def test_a_second_answers_score_rises_with_each_reading_and_is_always_a_number(key):
+    def score(*readings, **settings):
+        return audited(key, *readings, **settings).to_json()["second_answer_score"]
+
+    split, holds, falls = [0.6, 0.38, 0.01, 0.01], [0.04, 0.9, 0.03, 0.03], [0.9, 0.04, 0.03, 0.03]
+    assert 0 < score(SURE) < score(split, falls) < score(split, holds) < 1
+    assert 0 < score([1.0, 0.0], None, None, options=("Tea", "Jam")) < 0.01
+    assert score([0.5, 0.5], None, None, options=("Tea", "Tea")) == 0
 
 
 def test_equal_options_share_their_probability():
@@ -60,7 +71,7 @@ def test_a_model_that_could_not_read_a_question_disputes_no_key():
 def test_errors_rank_above_warnings_and_those_above_advice():
     levels = [
         audited(1, SURE),
-        audited(0, SURE, None, [0.97, 0.01, 0.01, 0.01]),
+        audited(0, SURE, None, [0.985, 0.005, 0.005, 0.005]),
         audited(1, [0.6, 0.3, 0.05, 0.05]),
         audited(0, SURE),
     ]
