@@ -58,7 +58,7 @@ def cores() -> int:
 def time_rounds(run: Callable[[list[Line]], Any], passages: list[list[Line]]) -> dict[str, Any]:
     """Warm up, then time `run` on each of five shares of the passages. It may return its choices."""
     run(joined(passages[:2]))
-    rates, right = [], []
+    rates, right, passage_of = [], [], []
     for number in range(min(ROUNDS, len(passages))):
         lines = joined(passages[number::ROUNDS])
         start = time.perf_counter()
@@ -66,7 +66,14 @@ def time_rounds(run: Callable[[list[Line]], Any], passages: list[list[Line]]) ->
         rates.append(len(lines) / (time.perf_counter() - start))
         if choices is not None:
             right += [choice == line["answer"] for choice, line in zip(choices, lines, strict=True)]
-    return {"questions_a_second": statistics.median(rates), "peak_mb": peak_mb(), "right": right}
+            passage_of += [line["passage"] for line in lines]
+    numbers = list(map(passage_of.index, passage_of))
+    return {
+        "questions_a_second": statistics.median(rates),
+        "peak_mb": peak_mb(),
+        "right": right,
+        "passages": numbers,
+    }
 
 
 def peak_mb() -> float:
@@ -78,8 +85,3 @@ def peak_mb() -> float:
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
-
-
-def interval(share: float, count: int) -> float:
-    """Half the width of the 95% interval."""
-    return 1.96 * (share * (1 - share) / count) ** 0.5

@@ -11,7 +11,8 @@ from allennlp.common import Params
 from allennlp.common.util import prepare_environment
 
 import dcmn_plugin
-from benchmarks.ready import drawn, in_points
+from benchmarks.ready import drawn
+from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval, passage_numbers
 from dcmn_plugin.data import Passage
 from dcmn_plugin.encoding import Embedder, TransformerEmbedder
 from dcmn_plugin.encoding.layouts import option_order
@@ -74,10 +75,10 @@ def main() -> None:
     else:
         after = probabilities(trained(args.trial, args.training_questions, args.data / "RACE"), passages)
     keys = torch.tensor([question.answer for passage in passages for question in passage.questions])
-    was, now = ((each.argmax(dim=1) == keys).float() for each in (before, after))
-    print(
-        f"{args.trial}: {in_points(now.tolist())}, gain {in_points((now - was).tolist())} (n = {len(keys)})"
-    )
+    was, now = ((each.argmax(dim=1) == keys).tolist() for each in (before, after))
+    numbers = passage_numbers(passage.text for passage in passages for _ in passage.questions)
+    gain = difference_interval(was, now, numbers).in_points(signed=True)
+    print(f"{args.trial}: {accuracy_interval(now, numbers).in_points()}, gain {gain} (n = {len(keys)})")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from benchmarks.common import interval
 from benchmarks.speed import READY
+from dcmn_plugin.analysis.statistics import accuracy_interval
 
 
 def main() -> None:
@@ -21,16 +21,17 @@ def main() -> None:
     for name, model in READY.items():
         results = json.loads((args.runs / f"speed_{name}.json").read_text())
         for result in results:
-            rate, count = result["questions_a_second"], len(result["right"])
-            share = sum(result["right"]) / count
-            margin, is_ours = 100 * interval(share, count), bool(result["peer"])
-            axes.errorbar(
-                rate, 100 * share, margin, fmt="o" if is_ours else "s", c="C0" if is_ours else "grey"
+            rate, estimate = (
+                result["questions_a_second"],
+                accuracy_interval(result["right"], result["passages"]),
             )
+            mean, low, high = (100 * each for each in (estimate.mean, estimate.low, estimate.high))
+            style = {"fmt": "o", "c": "C0"} if result["peer"] else {"fmt": "s", "c": "grey"}
+            axes.errorbar(rate, mean, [[mean - low], [high - mean]], **style)
             label = result["name"].partition(",")[0].replace(" ", "\n")
-            axes.text(rate, 100 * share + margin + 0.3, label, ha="center", va="bottom", size=8)
+            axes.text(rate, high + 0.3, label, ha="center", va="bottom", size=8)
         slowest = min(each["questions_a_second"] for each in results)
-        axes.text(slowest / 1.15, 100 * share, model.partition("/")[2], ha="right", size=9)
+        axes.text(slowest / 1.15, mean, model.partition("/")[2], ha="right", size=9)
     axes.set(xscale="log", xlabel="Questions a second on two CPU cores", ylabel="Accuracy on RACE dev (%)")
     axes.set_title("Ours (blue), and the same models in other engines (grey)", size=10)
     axes.set_xticks([0.5, 1, 2, 5, 10])

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import Line, cores, in_new_process, interval, joined, race_passages, time_rounds
+from benchmarks.common import Line, cores, in_new_process, joined, race_passages, time_rounds
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 READY = {"fast": "google/flan-t5-base", "accurate": "google/flan-t5-large"}
@@ -140,18 +140,16 @@ def first_questions(folder: Path, questions: int) -> list[list[Line]]:
 
 
 def _row(own: dict, peer: dict | None) -> str:
+    # Imported here, or the plugin would count as part of each peer's memory.
+    from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval
+
     rate, right = own["questions_a_second"], own["right"]
     name = own["name"] if peer else "{}, batches of {}, workers {}".format(own["name"], *own["settings"])
     ratio = f"{rate / peer['questions_a_second']:.2f}x" if peer else ""
-    accuracy = gap = ""
-    if right:
-        share = sum(right) / len(right)
-        accuracy = f"{100 * share:.1f} ± {100 * interval(share, len(right)):.1f} (n = {len(right)})"
+    accuracy = f"{accuracy_interval(right, own['passages']).in_points()}, n = {len(right)}" if right else ""
+    gap = ""
     if right and peer:
-        gains = [ours - theirs for ours, theirs in zip(right, peer["right"], strict=True)]
-        mean = sum(gains) / len(gains)
-        paired = 1.96 * (sum((gain - mean) ** 2 for gain in gains)) ** 0.5 / len(gains)
-        gap = f"{100 * mean:+.1f} ± {100 * paired:.1f}"
+        gap = difference_interval(peer["right"], right, own["passages"]).in_points(signed=True)
     return f"| {name} | {rate:.2f} | {ratio} | {own['peak_mb']:.0f} | {accuracy} | {gap} |"
 
 
