@@ -52,7 +52,8 @@ def main() -> None:
     print(f"Caught at {FALSE_ALARMS:.0%} false alarms: {caught[alarms <= FALSE_ALARMS].max():.1%}")
     for number, name in enumerate(("one right option", "two"), 1):
         items = [each for each in audited if each.number == number]
-        print(f"With {name}, second_answer: {share(items, has_flag('second_answer'))}")
+        for flag in ("second_answer", "close_distractor", "wrong_key"):
+            print(f"With {name}, {flag}: {share(items, has_flag(flag))}")
 
 
 if __name__ == "__main__":

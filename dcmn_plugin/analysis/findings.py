@@ -27,6 +27,7 @@ FLAGS = {
     "answerable_without_passage": Flag("warning", 0.5, "Needs no passage"),
     "repeated_question": Flag("warning", 0.3, "Repeated question"),
     "disputed_key": Flag("advice", 0.9, "Model leans another way"),
+    "close_distractor": Flag("advice", 0.9, "Distractor comes close"),
     "grammatical_cue": Flag("advice", 0.45, "Grammar gives a clue"),
     "lopsided_keys": Flag("advice", 0.4, "Lopsided keys"),
     "all_or_none_of_the_above": Flag("advice", 0.35, "All or none of the above"),

@@ -12,7 +12,7 @@ from dcmn_plugin.data.records import letter
 from dcmn_plugin.encoding.layouts.option_order import points_to_others
 
 WRONG_KEY = 0.915
-SECOND_ANSWER = 0.8
+SECOND_ANSWER, CLOSE_DISTRACTOR = 0.8, 0.55
 SURE_WITHOUT_PASSAGE = 0.97
 # A distractor is weak below this probability with the passage, and this part of an even share without it.
 NEVER_PICKED, SELDOM_GUESSED = 0.01, 0.25
@@ -46,7 +46,7 @@ def model_findings(question: Question, reading: Reading, passage_stems: set[str]
 
 
 def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
-    """The strongest of three doubts about the key, which would otherwise repeat each other."""
+    """The strongest of four doubts about the key, which would otherwise repeat each other."""
     probabilities, first = pooled(question, reading.answer["probabilities"]), reading.answer["index"]
     score = wrong_key_score(question, reading) or 0.0
     prefers = (
@@ -70,6 +70,14 @@ def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
     if score > 0.5:
         advice = "The question may only be hard; read it once more."
         return Finding("disputed_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
+    if reading.second is not None and strength >= CLOSE_DISTRACTOR and second != key:
+        return Finding(
+            "close_distractor",
+            f"The model agrees with the key, but finds some support for {option_named(question, second)} too. "
+            f"Check that the passage rules {letter(second)} out.",
+            strength,
+            _best_sentence(reading.second),
+        )
     return None
 
 

@@ -30,8 +30,14 @@ def audited(key, first, second=None, blind=EVEN, options=OPTIONS, **fields):
         (1, [[0.6, 0.3, 0.05, 0.05]], ["disputed_key"], "gives it 30% and gives A (\u201cTea\u201d) 60%"),
         (0, [[0.6, 0.38, 0.01, 0.01], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword B or"),
         (1, [[0.6, 0.3, 0.05, 0.05], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword A or"),
+        (0, [[0.7, 0.26, 0.03, 0.01], [0.03, 0.93, 0.02, 0.02]], ["close_distractor"], "rules B out"),
         (0, [[0.9, 0.04, 0.03, 0.03], [0.7, 0.1, 0.1, 0.1]], [], ""),
-        (0, [SURE, None, [0.985, 0.005, 0.005, 0.005]], ["answerable_without_passage", "weak_distractor"], "gives the key 98%"),
+        (
+            0,
+            [SURE, None, [0.985, 0.005, 0.005, 0.005]],
+            ["answerable_without_passage", "weak_distractor"],
+            "gives the key 98%",
+        ),
         (
             0,
             [SURE, None, [0.4, 0.01, 0.58, 0.01]],
