@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -25,11 +26,12 @@ def count_workers(cores: int) -> int:
 
 
 def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """As `map`, over the cores that this thread may use."""
+    """As `map`, over the cores that this thread may use. The workers see its context variables."""
+    context = copy_context()
 
     def run(item: Item) -> Result:
         with computing_on(1):
-            return function(item)
+            return context.copy().run(function, item)
 
     if (workers := min(count_workers(usable_cores()), len(items))) < 2:
         return list(map(function, items))

@@ -53,7 +53,7 @@ def _named(args: argparse.Namespace, *names: str) -> list[str | Path]:
 
 
 def _read_by(args: argparse.Namespace) -> Iterator[str | Path]:
-    yield from _named(args, "weights_file", "labels")
+    yield from _named(args, "weights_file", "labels", "own_variants")
     for data in _named(args, "input_file", "data"):
         yield "/dev/stdin" if data == STANDARD_INPUT else data
         for stories in map(Path, glob.glob(str(data))):  # MCTest keeps its keys beside its stories

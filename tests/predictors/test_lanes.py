@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import replace
 from string import ascii_letters
 
@@ -8,7 +9,7 @@ import pytest
 import torch
 from allennlp.predictors import Predictor
 
-from dcmn_plugin.backbones.cores import usable_cores
+from dcmn_plugin.backbones.cores import side_by_side, usable_cores
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.predictors.batching import answer_in_order
 from dcmn_plugin.predictors.lanes import UNREAD_BATCHES_IN_A_LANE, map_in_lanes, suits_lanes
@@ -43,6 +44,12 @@ def test_the_lower_of_a_quota_and_torchs_setting_holds(monkeypatch):
     assert torch.get_num_threads() == 6
     torch.set_num_threads(1)
     assert usable_cores() == 1
+
+
+def test_a_backbones_workers_know_whose_work_they_do():
+    job = ContextVar("job")
+    job.set("mine")
+    assert side_by_side(lambda _: (job.get(), torch.get_num_threads()), "abcd") == [("mine", 1)] * 4
 
 
 def test_results_and_errors_come_in_order():
