@@ -73,7 +73,7 @@ def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
     if reading.second is not None and strength >= CLOSE_DISTRACTOR and second != key:
         return Finding(
             "close_distractor",
-            f"The model agrees with the key, but finds some support for {option_named(question, second)} too. "
+            f"The model agrees with the key, but finds support for {option_named(question, second)} too. "
             f"Check that the passage rules {letter(second)} out.",
             strength,
             _best_sentence(reading.second),

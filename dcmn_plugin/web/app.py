@@ -147,9 +147,9 @@ def _add_guards(app: Flask) -> None:
     def refuse(reason: str, status: int, form: Any = None) -> tuple[Any, int]:
         if request.endpoint not in _PAGES:
             return {"error": reason}, status
-        return _home(error=reason, form=form or {}) if request.endpoint == "ask" else _home(
-            upload_error=reason
-        ), status
+        if request.endpoint == "ask":
+            return _home(error=reason, form=form or {}), status
+        return _home(upload_error=reason), status
 
     def typed() -> Any:
         try:
@@ -168,9 +168,9 @@ def _add_guards(app: Flask) -> None:
 
     @app.errorhandler(Busy)
     @app.errorhandler(Dropped)
-    def unavailable(error: Exception) -> tuple[Any, int, dict[str, int]]:
+    def unavailable(error: Exception) -> tuple[Any, int, dict[str, str]]:
         reason = "the server is busy or is stopping; try again in a few seconds"
-        return *refuse(reason, 503, typed()), {"Retry-After": RETRY_AFTER_SECONDS}
+        return *refuse(reason, 503, typed()), {"Retry-After": str(RETRY_AFTER_SECONDS)}
 
     @app.errorhandler(HTTPException)
     def other_error(error: HTTPException) -> tuple[Any, int]:
