@@ -37,13 +37,11 @@ def pairs(path: Path) -> Iterator[Passage]:
 
 
 def main() -> None:
-    parser = audit_parser(__doc__)
-    parser.add_argument("--skip", type=int, default=0, help="leave out this many pairs at the start")
-    args = parser.parse_args()
+    args = audit_parser(__doc__).parse_args()
     passages = sorted(
         pairs(args.data / "MultiRC/dev.json"), key=lambda each: hashlib.sha256(each.text.encode()).digest()
     )
-    audited = audited_by(args, passages[args.skip :][: args.questions])
+    audited = audited_by(args, passages[: args.questions])
     has_two = [each.number == 2 for each in audited]
     scores = [runner_up(each.question, each.reading).score for each in audited]
     alarms, caught, _ = roc_curve(has_two, scores, drop_intermediate=False)

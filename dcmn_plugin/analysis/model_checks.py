@@ -12,7 +12,7 @@ from dcmn_plugin.data.records import letter
 from dcmn_plugin.encoding.layouts.option_order import points_to_others
 
 WRONG_KEY = 0.915
-SECOND_ANSWER, CLOSE_DISTRACTOR = 0.8, 0.55
+SECOND_ANSWER, CLOSE_DISTRACTOR = 0.75, 0.55
 SURE_WITHOUT_PASSAGE = 0.97
 # A distractor is weak below this probability with the passage, and this part of an even share without it.
 NEVER_PICKED, SELDOM_GUESSED = 0.01, 0.25

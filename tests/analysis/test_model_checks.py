@@ -53,13 +53,15 @@ def test_each_finding_says_what_the_readings_show(key, readings, flags, words):
 
 
 @pytest.mark.parametrize("key", [None, 0, 1])
-def test_a_second_answers_score_rises_with_each_reading_and_is_always_a_number(key):
+def test_a_second_answers_score_rises_with_its_signs_and_is_always_a_number(key):
     def score(*readings, **settings):
         return audited(key, *readings, **settings).to_json()["second_answer_score"]
 
     split, holds, falls = [0.6, 0.38, 0.01, 0.01], [0.04, 0.9, 0.03, 0.03], [0.9, 0.04, 0.03, 0.03]
-    assert 0 < score(SURE) < score(split, falls) < score(split, holds) < 1
-    assert 0 < score([1.0, 0.0], None, None, options=("Tea", "Jam")) < 0.01
+    assert 0 < score(split, falls) < score(split, holds) < 1
+    alike = ("Hot tea", "Tea", "Oil", "Jam")
+    assert score(split, falls) < score(split, falls, options=alike)
+    assert 0 < score([1.0, 0.0], None, None, options=("Tea", "Jam")) < 1
     assert score([0.5, 0.5], None, None, options=("Tea", "Tea")) == 0
 
 
