@@ -12,7 +12,7 @@ from dcmn_plugin.data.records import letter
 from dcmn_plugin.encoding.layouts.option_order import points_to_others
 
 WRONG_KEY = 0.915
-SECOND_ANSWER, CLOSE_DISTRACTOR = 0.8, 0.55
+SECOND_ANSWER, CLOSE_DISTRACTOR = 0.75, 0.55
 SURE_WITHOUT_PASSAGE = 0.97
 # A distractor is weak below this probability with the passage, and this part of an even share without it.
 NEVER_PICKED, SELDOM_GUESSED = 0.01, 0.25
@@ -73,7 +73,7 @@ def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
     if reading.second is not None and strength >= CLOSE_DISTRACTOR and second != key:
         return Finding(
             "close_distractor",
-            f"The model agrees with the key, but finds some support for {option_named(question, second)} too. "
+            f"The model agrees with the key, but finds support for {option_named(question, second)} too. "
             f"Check that the passage rules {letter(second)} out.",
             strength,
             _best_sentence(reading.second),
