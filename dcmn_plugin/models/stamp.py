@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
+from allennlp.data.vocabulary import NAMESPACE_PADDING_FILE
 from allennlp.models.archival import CONFIG_NAME, get_weights_path
 
 from dcmn_plugin._host.archives import find_model
@@ -28,6 +29,8 @@ def _marks(path: Path) -> Iterator[object]:
         return
     weights = Path(get_weights_path(path))
     beside = [*path.glob("vocabulary/*.txt"), *path.glob(f"{SAVED_ENCODER_FOLDER}/*")]
+    # AllenNLP writes this one from a set, so each process gives a ready model's lines in its own order.
+    beside = [file for file in beside if file.name != NAMESPACE_PADDING_FILE]
     yield from map(file_hash, filter(Path.is_file, [path / CONFIG_NAME, weights, *sorted(beside)]))
     for member in sorted(path.glob(f"{MEMBERS_FOLDER}/*/")):
         yield from _marks(member)

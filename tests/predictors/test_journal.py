@@ -66,3 +66,11 @@ def test_a_stamp_follows_the_model_and_not_its_place(trained_run, language_model
         before = model_stamp(model)
         (model / weights).write_bytes((model / weights).read_bytes()[:-1] + b"\xff")
         assert model_stamp(model) != before
+
+
+def test_the_order_in_which_a_process_lists_namespaces_is_no_change(trained_run, tmp_path):
+    copy = shutil.copytree(trained_run, tmp_path / "copy")
+    listed = copy / "vocabulary/non_padded_namespaces.txt"
+    listed.write_text("".join(reversed(listed.read_text().splitlines(keepends=True))))
+    assert listed.read_text() != (trained_run / "vocabulary" / listed.name).read_text()
+    assert model_stamp(copy) == model_stamp(trained_run)
