@@ -10,6 +10,7 @@ import torch
 from allennlp.common.checks import ConfigurationError, check_for_gpu
 from allennlp.data import DatasetReader
 from allennlp.models.archival import load_archive
+from more_itertools import flatten
 
 from dcmn_plugin.analysis.audit import Audited, audit
 from dcmn_plugin.analysis.labels import OwnLabels
@@ -18,6 +19,7 @@ from dcmn_plugin.analysis.scorecard import Scorecard
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.batching import fill
 from dcmn_plugin.data.readers import AutoReader, PassageReader, passage_of
+from dcmn_plugin.data.slices import slices
 from dcmn_plugin.models import AnsweringModel
 from dcmn_plugin.predictors import MultipleChoicePredictor
 from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
@@ -37,8 +39,9 @@ class LoadedModel(MultipleChoicePredictor):
         self._model.get_metrics(reset=True)  # earlier calls have been counted too
         loss, scorecard = 0.0, Scorecard()
         with torch.no_grad():
-            for batch in fill(passages, DEFAULT_BATCH_SIZE, lambda passage: len(passage.questions)):
-                outputs = self._model(batch)
+            batches = fill(passages, DEFAULT_BATCH_SIZE, lambda passage: len(passage.questions))
+            for part in flatten(map(slices, batches)):
+                outputs = self._model(list(part.values()))
                 loss += float(outputs["loss"] * outputs["questions"])
                 scorecard.add(outputs)
         metrics = self._model.get_metrics(reset=True)

@@ -20,16 +20,21 @@ T5_TYPES = ("t5", "mt5")
 
 
 class T5Decoder(torch.nn.Module):
-    """The decoder's first step, for the tokens in `letters` alone. It is never trained."""
+    """The decoder's first step, for the tokens in `letters` alone. It is never trained.
 
-    def __init__(self, model_name: str, load_weights: bool, letters: list[int]) -> None:
+    With no `loaded` encoder, the caller must load the weights.
+    """
+
+    def __init__(self, model_name: str, loaded: Any, letters: list[int]) -> None:
         super().__init__()
         config = load_config(model_name)
         if config.model_type not in T5_TYPES:
             raise ConfigurationError(f"readout needs a T5 model, and {model_name} is a {config.model_type}")
         config.is_encoder_decoder = True  # an archive holds the settings of the encoder alone
-        if load_weights:
+        if loaded is not None:
             whole = load_pretrained(AutoModelForSeq2SeqLM, model_name, config=config, dtype=torch.float32)
+            # Or the file would stay mapped twice, which counts against a cap on addresses.
+            loaded.transformer.load_state_dict(whole.encoder.state_dict(), assign=True)
         else:
             with no_init_weights():
                 whole = AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32)

@@ -59,7 +59,8 @@ class TransformerEmbedder(RowEmbedder):
         self.layout = layout.construct(tokenizer=tokenizer, max_length=max_length or window)
         if readout and not isinstance(self.layout, PromptLayout):
             raise ConfigurationError("readout needs the prompt layout")
-        self.decoder = T5Decoder(folder, saved_encoder is None, tokenizer.letters()) if readout else None
+        loaded = None if saved_encoder else self.encoder
+        self.decoder = T5Decoder(folder, loaded, tokenizer.letters()) if readout else None
 
         self.frozen, self.scores_options = frozen, readout
         separator, settings = tokenizer.closing[:1], self.layout.backbone_settings

@@ -22,6 +22,7 @@ def run_study(monkeypatch, capsys):
 
 def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, monkeypatch):
     monkeypatch.setattr(study, "RATES", [(1e-9, 1e-9), (1e-3, 1e-2)])
+    monkeypatch.setattr(study, "TRIAL_SHARE", 1)  # a trial of one step learns nothing
     monkeypatch.setattr(study, "ROWS", {name: (own, min(2, n)) for name, (own, n) in study.ROWS.items()})
     trained, train = [], runs._train_and_mark
     monkeypatch.setattr(runs, "_train_and_mark", lambda *given: trained.append(given[0]) or train(*given))
@@ -32,6 +33,7 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
         "max_train_questions": 12,
         "model.embedder.model_name": encoders["bert"],
         "model.hidden_size": 8,
+        "data_loader.batch_size": 4,
         "trainer.num_gradient_accumulation_steps": 1,
         "trainer.learning_rate_scheduler.warmup_steps": 0,
     }
@@ -48,9 +50,9 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
     finished = list(map(runs.Run.read, (tmp_path / "there/runs").iterdir()))
     for kind in ("dcmn", "plain_multiple_choice"):
         own = [run for run in finished if run.config["model"]["type"] == kind]
-        best = min(
-            (run for run in own if run.config["random_seed"] == 0), key=lambda run: run.validation_loss
-        )
+        trials = (run for run in own if run.config["random_seed"] == 0)
+        best, other = sorted(trials, key=lambda run: run.validation_loss)
+        assert best.validation_loss < other.validation_loss
         optimizers = [run.config["trainer"]["optimizer"] for run in own if run.config["random_seed"]]
         assert optimizers == [best.config["trainer"]["optimizer"]] * (8 if kind == "dcmn" else 5)
 

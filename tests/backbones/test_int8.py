@@ -112,6 +112,20 @@ def test_a_conversion_that_fails_leaves_nothing_that_looks_whole(tmp_path, monke
     assert sum(probabilities(model, fixture_passages())) == pytest.approx(5)
 
 
+@pytest.mark.parametrize(("name", "width"), [("layers.onnx", 56), ("layers.data", 72)])
+def test_a_damaged_conversion_is_made_again(tmp_path, name, width):
+    model, before = save_t5(tmp_path, d_ff=width), set(cache_folder("int8").glob("*/"))
+    first = probabilities(prompted(model, low_precision=True), fixture_passages())
+    files = {
+        folder / name: (folder / name).read_bytes()
+        for folder in set(cache_folder("int8").glob("*/")) - before
+    }
+    for path, whole in files.items():
+        path.write_bytes(bytes([whole[0] ^ 64]) + whole[1:])
+    assert probabilities(prompted(model, low_precision=True), fixture_passages()) == first
+    assert len(files) == 2 and all(path.read_bytes() == whole for path, whole in files.items())
+
+
 def test_off_the_cpu_the_floats_run_in_bf16(language_models):
     embedder = build_model(language_models["t5"], SHARED_PROMPT).embedder
     elsewhere = SimpleNamespace(is_cpu=False, device=torch.device("cpu"))

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from dcmn_plugin._host.damage import file_hash
+from dcmn_plugin._host.whole_files import whole_folder
 from dcmn_plugin.backbones.cores import count_workers, usable_cores
 from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
 from dcmn_plugin.backbones.onnx_runtime import Session
@@ -16,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 # Raise this when a graph's writer changes, so that cached graphs are written again.
 GRAPH_VERSION = 2
-_GRAPH_FILE = "layers.onnx"
+_GRAPH_FILE, _CHECKSUMS_FILE = "layers.onnx", "checksums"
 
 
 class Converted:
@@ -37,18 +39,24 @@ class Converted:
             return self._opened[name]
 
     def _graph(self, folder: Path) -> Path:
-        if not folder.exists():
+        if not _is_whole(folder):
             with FileLock(f"{folder}.lock"):
-                if not folder.exists():  # another process may have written it meanwhile
+                if not _is_whole(folder):  # another process may have written it meanwhile
                     logger.info("Converting layers to int8, once, into %s", folder)
-                    self._write_whole(folder)
+                    shutil.rmtree(folder, ignore_errors=True)
+                    with whole_folder(folder, last=_CHECKSUMS_FILE) as partial:
+                        self._write(partial / _GRAPH_FILE)
+                        (partial / _CHECKSUMS_FILE).write_bytes(_checksums(partial))
         return folder / _GRAPH_FILE
 
-    def _write_whole(self, folder: Path) -> None:
-        partial = folder.with_suffix(".partial")
-        partial.mkdir(exist_ok=True)  # a killed run leaves it behind
-        try:
-            self._write(partial / _GRAPH_FILE)
-            partial.rename(folder)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
+
+def _is_whole(folder: Path) -> bool:
+    """ONNX Runtime would run damaged weights without a word."""
+    try:
+        return (folder / _CHECKSUMS_FILE).read_bytes() == _checksums(folder)
+    except FileNotFoundError:
+        return False
+
+
+def _checksums(folder: Path) -> bytes:
+    return " ".join(map(file_hash, sorted(folder.glob("layers.*")))).encode()
