@@ -1,11 +1,20 @@
 """DCMN+ for AllenNLP. Importing the package registers every component."""
 
-from dcmn_plugin import _host
+import gc
 
-_host.import_allennlp()
+# These imports make many lasting objects, and searching them for garbage meanwhile takes seconds.
+_was_collecting = gc.isenabled()
+gc.disable()
+try:
+    from dcmn_plugin import _host
 
-from dcmn_plugin import _old_names, commands, data, models, modules, predictors, training  # noqa: E402
-from dcmn_plugin.api import LoadedModel, load  # noqa: E402
+    _host.import_allennlp()
+
+    from dcmn_plugin import _old_names, commands, data, models, modules, predictors, training
+    from dcmn_plugin.api import LoadedModel, load
+finally:
+    if _was_collecting:
+        gc.enable()
 
 _old_names.restore()
 

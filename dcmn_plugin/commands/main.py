@@ -1,5 +1,6 @@
 """The `allennlp` console script: AllenNLP's own, with users' mistakes reported in one line."""
 
+import gc
 import io
 import logging
 import os
@@ -30,6 +31,7 @@ def run() -> None:
     _set_up_output(debugging)
     install_sigterm_handler()
     limit_kernel_caches()
+    gc.freeze()  # what the imports made lasts to the end, so it need not be searched for garbage
     try:
         with computing_on(usable_cores()), unwrapping_worker_errors():
             main(prog="allennlp")
