@@ -29,14 +29,15 @@ def main() -> None:
             style = {"fmt": "o", "c": "C0"} if result["peer"] else {"fmt": "s", "c": "grey"}
             axes.errorbar(rate, mean, [[mean - low], [high - mean]], **style)
             label = result["name"].partition(",")[0].replace(" ", "\n")
-            axes.text(rate, high + 0.3, label, ha="center", va="bottom", size=8)
+            height, side = (low - 0.3, "top") if name == "fast" else (high + 0.3, "bottom")
+            axes.text(rate, height, label, ha="center", va=side, size=8)
         slowest = min(each["questions_a_second"] for each in results)
         axes.text(slowest / 1.15, mean, model.partition("/")[2], ha="right", size=9)
     axes.set(xscale="log", xlabel="Questions a second on two CPU cores", ylabel="Accuracy on RACE dev (%)")
     axes.set_title("Ours (blue), and the same models in other engines (grey)", size=10)
     axes.set_xticks([0.5, 1, 2, 5, 10])
     axes.xaxis.set_major_formatter(ScalarFormatter())
-    axes.margins(0.2)
+    axes.margins(0.25, 0.15)
     figure.savefig(args.output, dpi=110)
 
 
