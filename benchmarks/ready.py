@@ -11,7 +11,6 @@ from dcmn_plugin.analysis.statistics import (
     accuracy_interval,
     calibration_error,
     difference_interval,
-    mean_interval,
     passage_numbers,
 )
 from dcmn_plugin.data import Passage
@@ -42,11 +41,6 @@ def drawn(name: str, data: Path, questions: int | None = None) -> list[Passage]:
             taken.append(passage)
             count += len(passage.questions)
     return taken
-
-
-def in_points(values: list[float]) -> str:
-    """For questions that are taken to be independent."""
-    return mean_interval(values, range(len(values))).in_points()
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ def answer_in_order(
     With `side_by_side`, several threads may call `answer` at once, each with a share of a batch.
     """
     for ahead in fill(passages, look_ahead, lambda passage: len(passage.questions)):
-        parts = [_parts(passage, max(batch_size, SMALLEST_PART)) for passage in ahead]
+        parts = [in_parts(passage, max(batch_size, SMALLEST_PART)) for passage in ahead]
         with closing(_answer_all(answer, [*flatten(parts)], batch_size, side_by_side)) as lines:
             for of_passage in parts:
                 line, *others = islice(lines, len(of_passage))
@@ -42,7 +42,8 @@ def answer_in_order(
                 yield line
 
 
-def _parts(passage: Passage, size: int) -> list[Passage]:
+def in_parts(passage: Passage, size: int) -> list[Passage]:
+    """Copies of the passage, with at most `size` of its questions each."""
     if len(passage.questions) <= size:
         return [passage]
     return [replace(passage, questions=tuple(some)) for some in sliced(passage.questions, size)]

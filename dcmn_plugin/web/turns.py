@@ -8,16 +8,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from more_itertools import chunked, flatten
+from more_itertools import flatten
 from torch.nn.modules.module import register_module_forward_pre_hook
 
 from dcmn_plugin.api import LoadedModel
 from dcmn_plugin.data import InputError, Passage, Question
 from dcmn_plugin.data.batching import fill
 from dcmn_plugin.data.readers import to_instance
+from dcmn_plugin.predictors.batching import in_parts
 from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
 
 MOST_JOBS = 32
@@ -88,11 +89,7 @@ class Turns:
 
     def answers(self, job: Job, passages: Sequence[Passage]) -> Iterator[dict[str, Any]]:
         """One for each question."""
-        slices = (
-            replace(passage, questions=tuple(some))
-            for passage in passages
-            for some in chunked(passage.questions, DEFAULT_BATCH_SIZE)
-        )
+        slices = flatten(in_parts(passage, DEFAULT_BATCH_SIZE) for passage in passages if passage.questions)
         pause, context = LONGEST_PAUSE if self._model.is_stateless else 0.0, copy_context()
         context.run(_running.set, job)
 
