@@ -1,9 +1,11 @@
 """Whether DCMN+ beats a plain head over a fine-tuned encoder, and which of its parts does the work.
 
-Each run leaves a file in FOLDER/runs. The same command trains only those that are missing.
+Each run leaves a file in FOLDER/runs. The same command trains only those that are missing,
+and several copies of it share the work.
 """
 
 import argparse
+import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
@@ -11,6 +13,7 @@ from pathlib import Path
 
 from allennlp.common import Params
 from allennlp.common.params import with_overrides
+from filelock import Timeout
 
 from dcmn_plugin.analysis.ablation import compare, in_points
 from dcmn_plugin.analysis.runs import Run, finished_run, questions_for, seeded
@@ -21,6 +24,8 @@ HEADS = ("plain head", "DCMN+")
 RATES = list(product((5e-5, 1e-4, 2e-4), (3e-4, 1e-3)))
 # A trial trains on this share of the questions, and is judged by its loss on held-out training questions.
 TRIAL_SHARE, TRIAL_HELD_OUT = 1 / 6, 1000
+# While another copy of this command has the only runs that are left.
+SECONDS_BETWEEN_LOOKS = 5
 
 BARE = {
     "model.embedder.mark_overlap": False,
@@ -88,6 +93,30 @@ def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
         yield f"| {name} | {len(done)} of {ROWS[name][1]} | {' | '.join(cells)} |"
 
 
+def finish(base: Config, folder: Path, data: str, most_runs: int | None) -> str:
+    """Trains what is missing, and returns the tables."""
+    scored_on, read = cache(lambda: questions_for(base, data)), cache(Run.read)
+    trained, taken = [], []
+
+    def run_of(config: Config, is_trial: bool = False) -> Run | None:
+        finished = map(read, sorted(folder.glob("runs/*.json")))
+        found = next((run for run in finished if run.config == config), None)
+        if found is None and len(trained) != most_runs:
+            try:
+                found = finished_run(config, None if is_trial else scored_on(), folder, wait=False)
+                trained.append(config)
+            except Timeout:
+                taken.append(config)
+        return found
+
+    while True:
+        report = "\n".join(tables(base, lambda config: run_of(config, is_trial=True), run_of))
+        if not taken:
+            return report
+        taken.clear()
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("benchmarks/study_results"))
@@ -99,17 +128,7 @@ def main() -> None:
     )
     args = parser.parse_args()
     base = Params.from_file(args.config, args.overrides).as_dict(quiet=True)
-    finished = list(map(Run.read, sorted(args.folder.glob("runs/*.json"))))
-    earlier = len(finished)
-    scored_on = cache(lambda: questions_for(base, args.data))
-
-    def run_of(config: Config, is_trial: bool = False) -> Run | None:
-        found = next((run for run in finished if run.config == config), None)
-        if found is None and len(finished) - earlier != args.most_runs:
-            finished.append(found := finished_run(config, None if is_trial else scored_on(), args.folder))
-        return found
-
-    print("\n".join(tables(base, lambda config: run_of(config, is_trial=True), run_of)))
+    print(finish(base, args.folder, args.data, args.most_runs))
 
 
 if __name__ == "__main__":

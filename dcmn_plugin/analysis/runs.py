@@ -13,6 +13,7 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import prepare_environment
 from allennlp.data import DatasetReader
+from filelock import FileLock
 
 from dcmn_plugin._host.whole_files import write_whole
 from dcmn_plugin.analysis.statistics import passage_numbers
@@ -78,21 +79,23 @@ def questions_for(config: Config, path: str) -> list[Passage]:
     return passages
 
 
-def finished_run(config: Config, passages: list[Passage] | None, folder: Path) -> Run:
+def finished_run(config: Config, passages: list[Passage] | None, folder: Path, wait: bool = True) -> Run:
     """Kept under a hash of all that is asked, so that a run is never repeated or mistaken.
 
     With no `passages`, the model answers the config's validation questions.
+    If another process is training this run, waits for it, or without `wait` raises `filelock.Timeout`.
     """
     work = folder / "runs" / _digest([FORMAT, config, passages and _stamp(passages)])
     saved = work.with_suffix(".json")
-    if not saved.exists():
-        shutil.rmtree(work, ignore_errors=True)  # what an interrupted run left
-        work.mkdir(parents=True)
-        try:
-            run = _train_and_mark(config, passages, work, folder)
-            write_whole(saved, json.dumps(asdict(run), separators=(",", ":")) + "\n")
-        finally:
-            shutil.rmtree(work)  # it holds weights, and the held-out questions' text
+    with FileLock(folder / "locks" / work.name, blocking=wait):
+        if not saved.exists():
+            shutil.rmtree(work, ignore_errors=True)  # what an interrupted run left
+            work.mkdir(parents=True)
+            try:
+                run = _train_and_mark(config, passages, work, folder)
+                write_whole(saved, json.dumps(asdict(run), separators=(",", ":")) + "\n")
+            finally:
+                shutil.rmtree(work)  # it holds weights, and the held-out questions' text
     return Run.read(saved)
 
 

@@ -1,8 +1,11 @@
 import json
 import shutil
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from allennlp.common import Params
 
 from benchmarks import study
 from dcmn_plugin.analysis import runs
@@ -55,6 +58,24 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
         assert best.validation_loss < other.validation_loss
         optimizers = [run.config["trainer"]["optimizer"] for run in own if run.config["random_seed"]]
         assert optimizers == [best.config["trainer"]["optimizer"]] * (8 if kind == "dcmn" else 5)
+
+
+def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
+    trained, together = [], threading.Barrier(2, timeout=30)
+
+    def pretend(config, *_):
+        trained.append(json.dumps(config, sort_keys=True))
+        if len(trained) <= 2:
+            together.wait()  # fails unless the second copy passes over the first one's run
+        return runs.Run(config, "", "10", [0, 1], {}, 1.0)
+
+    monkeypatch.setattr(runs, "_train_and_mark", pretend)
+    monkeypatch.setattr(study, "SECONDS_BETWEEN_LOOKS", 0.01)
+    base = Params.from_file(ROOT / "training_configs/cpu/race_fast.jsonnet").as_dict(quiet=True)
+    with ThreadPoolExecutor() as copies:
+        reports = list(copies.map(lambda _: study.finish(base, tmp_path, QUESTIONS, None), range(2)))
+    assert len(trained) == len(set(trained)) == 29
+    assert reports[0] == reports[1] and "not run" not in reports[0]
 
 
 def test_the_docs_show_the_runs_that_are_kept(run_study):
