@@ -13,7 +13,7 @@ def project(trained_run, tmp_path, monkeypatch):
     shutil.copytree(trained_run, "run")
     shutil.copytree(FIXTURES / "mctest", "mctest")
     os.mkdir("data")
-    for name in ("data/questions.jsonl", "data/results.json", "other.jsonl"):
+    for name in ("data/questions.jsonl", "data/results.json", "other.jsonl", "other.preds"):
         shutil.copy(QUESTIONS, name)
     os.symlink("other.jsonl", "link.jsonl")
     os.link("other.jsonl", "twin.jsonl")
@@ -29,6 +29,7 @@ def project(trained_run, tmp_path, monkeypatch):
         "evaluate run data/questions.jsonl,other.jsonl --output-file other.jsonl,new.json",
         "evaluate run other.jsonl --output-file run/config.json",
         "evaluate run mctest/mc160.sample.tsv --reader mctest --output-file mctest/mc160.sample.ans",
+        "evaluate run other.preds --predictions-output-file new.json --auto-names PREDS",
         "predict run other.jsonl --output-file link.jsonl",
         "predict run other.jsonl --output-file twin.jsonl",
         "predict run/model.tar.gz other.jsonl --output-file run/model.tar.gz",
@@ -59,6 +60,8 @@ def test_a_command_is_refused_before_its_model_loads(allennlp, project, monkeypa
     "command",
     [
         "evaluate run other.jsonl --output-file run/metrics.json",
+        "evaluate run other.jsonl --output-file other.jsonl --auto-names METRICS",
+        "evaluate run other.jsonl,twin.jsonl --output-file /dev/null,/dev/null --predictions-output-file a,b",
         "predict run data/*.jsonl --output-file data/answers.txt",
         "audit run other.jsonl -s run",
         "audit run other.jsonl -s .",
@@ -68,6 +71,20 @@ def test_an_output_may_stand_beside_the_inputs(allennlp, project, command):
     before = project()
     assert allennlp(*command.split()).error is None
     assert project() != before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate run other.jsonl --output-file new.json --predictions-output-file ./new.json",
+        "evaluate run other.jsonl,twin.jsonl --output-file new.json,new.json",
+        "evaluate run other.jsonl,other.preds --output-file new.json --auto-names METRICS",
+    ],
+)
+def test_no_output_takes_the_place_of_another(allennlp, project, command):
+    before = project()
+    assert "two of the outputs would be written to" in allennlp(*command.split()).error
+    assert project() == before
 
 
 def test_with_no_command_the_help_is_shown(allennlp):
