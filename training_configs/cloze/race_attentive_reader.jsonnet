@@ -3,12 +3,11 @@ local cloze = import '../lib/cloze.libsonnet';
 
 cloze.attentive_reader('cnn') + cloze.race + {
   vocabulary+: { max_vocab_size: 10000 },
-  // Each question is seen once, so there is no dropout.
-  model+: { embedding_dim: 50, hidden_size: 64, max_entities: 200, dropout: 0 },
+  model+: { embedding_dim: 50, hidden_size: 64, max_entities: 200 },
   // The schedule needs the number of steps, which a stream does not give.
-  data_loader+: { max_instances_in_memory: null },
+  data_loader+: { batch_size: 64, max_instances_in_memory: null },
   trainer+: {
-    num_epochs: 1,
+    num_epochs: 6,
     optimizer: { type: 'fused_adamw', lr: 5e-3 },
     learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 50 },
   },
