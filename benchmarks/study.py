@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 
 from allennlp.common import Params
 from allennlp.common.params import with_overrides
@@ -43,6 +44,13 @@ ROWS = {
     "Matching and interaction": (BARE | NO_SELECTION, 1),
     "DCMN+, each text encoded alone": (SEPARATE, 1),
 }
+# Over BERT-base's plain head on RACE dev, from third-party notes on the paper.
+PAPERS_GAINS = {
+    "DCMN+ without our additions": "+2.8†",
+    "Matching alone": "+1.4†",
+    "Matching and selection": "+2.0†",
+    "Matching and interaction": "+2.2†",
+}
 
 # Gives a seeded config's run, or None if it has not been run.
 Runner = Callable[[Config], Run | None]
@@ -66,6 +74,12 @@ def trials(base: Config, head: str, trial: Runner) -> dict[tuple[float, float], 
     return {rates: run and run.validation_loss for rates, run in runs.items()}
 
 
+def late_loss(run: Run) -> float:
+    """Over the last third of training. In one epoch, each question is scored before it is learnt."""
+    losses = [loss for _, loss in run.curves["training_loss"]]
+    return fmean(losses[2 * len(losses) // 3 :])
+
+
 def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
     losses = {head: trials(base, head, trial) for head in HEADS}
     yield f"| Encoder's rate | The rest's | Loss, {HEADS[0]} | Loss, {HEADS[1]} |\n|---|---|---|---|"
@@ -82,15 +96,18 @@ def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
             pair = [run(configured(base, ROWS[name][0], head, best[head], seed)) for head in HEADS]
             pairs[name] += [pair] if all(pair) else []
 
-    yield "\n| Model | Seeds run | Plain head | Accuracy | Difference |\n|---|---|---|---|---|"
+    yield "\n| Model | Seeds run | Plain head | Accuracy | Difference | The paper's | Late loss: plain, own |"
+    yield "|---|---|---|---|---|---|---|"
     for name, done in pairs.items():
-        cells = ["not run"] * 3
+        accuracies, late = ["not run"] * 3, "not run"
         if done:
             plain, own = zip(*done, strict=True)
             compared = compare(own, plain)
-            cells = [in_points(compare(plain, plain), "accuracy")]
-            cells += [in_points(compared, figure) for figure in ("accuracy", "difference")]
-        yield f"| {name} | {len(done)} of {ROWS[name][1]} | {' | '.join(cells)} |"
+            accuracies = [in_points(compare(plain, plain), "accuracy")]
+            accuracies += [in_points(compared, figure) for figure in ("accuracy", "difference")]
+            late = f"{fmean(map(late_loss, plain)):.3f}, {fmean(map(late_loss, own)):.3f}"
+        cells = [name, f"{len(done)} of {ROWS[name][1]}", *accuracies, PAPERS_GAINS.get(name, ""), late]
+        yield f"| {' | '.join(cells)} |"
 
 
 def finish(base: Config, folder: Path, data: str, most_runs: int | None) -> str:

@@ -67,7 +67,7 @@ def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
         trained.append(json.dumps(config, sort_keys=True))
         if len(trained) <= 2:
             together.wait()  # fails unless the second copy passes over the first one's run
-        return runs.Run(config, "", "10", [0, 1], {}, 1.0)
+        return runs.Run(config, "", "10", [0, 1], {"training_loss": [(1, 9.0), (2, 9.0), (3, 0.5)]}, 1.0)
 
     monkeypatch.setattr(runs, "_train_and_mark", pretend)
     monkeypatch.setattr(study, "SECONDS_BETWEEN_LOOKS", 0.01)
@@ -75,9 +75,10 @@ def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
     with ThreadPoolExecutor() as copies:
         reports = list(copies.map(lambda _: study.finish(base, tmp_path, QUESTIONS, None), range(2)))
     assert len(trained) == len(set(trained)) == 29
-    assert reports[0] == reports[1] and "not run" not in reports[0]
+    assert reports[0] == reports[1] and reports[0].count("| 0.500, 0.500 |") == len(study.ROWS)
 
 
 def test_the_docs_show_the_runs_that_are_kept(run_study):
-    results = run_study("--most-runs", 0).split("\n\n")[-1]
-    assert results in (ROOT / "docs/papers.md").read_text()
+    rates, results = run_study("--most-runs", 0).split("\n\n")
+    page = (ROOT / "docs/papers.md").read_text(encoding="utf-8")
+    assert rates in page and results in page
