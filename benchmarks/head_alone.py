@@ -71,14 +71,11 @@ def main() -> None:
     numbers = passage_numbers(passage.text for passage, _ in questions_of(passages))
     late = slice(2 * len(numbers) // 3, None)
     baseline = losses_while_learning(plain, batches)[late]
-    print(
-        f"Over the last {len(baseline):,} of {len(numbers):,} questions, the plain head has {fmean(baseline):.3f}."
-    )
+    print(f"The last {len(baseline):,} of {len(numbers):,} questions. The plain head: {fmean(baseline):.3f}.")
     print("| Head | Loss, less the plain head's |\n|---|---|")
     for name, (overrides, sharpness) in HEADS.items():
-        own = losses_while_learning(built(with_overrides(config, overrides)["model"], sharpness), batches)[
-            late
-        ]
+        model = built(with_overrides(config, overrides)["model"], sharpness)
+        own = losses_while_learning(model, batches)[late]
         mean, low, high = mean_interval(numpy.subtract(own, baseline), numbers[late])
         print(f"| {name} | {mean:+.3f} ({low:+.3f} to {high:+.3f}) |", flush=True)
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from allennlp.common import Params
 
-from benchmarks import study
+from benchmarks import head_alone, study
 from dcmn_plugin.analysis import runs
 from tests.helpers import FIXTURES, QUESTIONS, ROOT
 
@@ -82,3 +82,13 @@ def test_the_docs_show_the_runs_that_are_kept(run_study):
     rates, results = run_study("--most-runs", 0).split("\n\n")
     page = (ROOT / "docs/papers.md").read_text(encoding="utf-8")
     assert rates in page and results in page
+
+
+def test_the_head_is_trained_alone_in_each_form(encoders, monkeypatch, capsys):
+    tiny = json.dumps({"model.embedder.model_name": encoders["bert"], "model.hidden_size": 8})
+    config = str(ROOT / "training_configs/cpu/race_fast.jsonnet")
+    monkeypatch.setattr(sys, "argv", ["head_alone", config, "-o", tiny, "--data", str(FIXTURES / "race")])
+    head_alone.main()
+    rows = capsys.readouterr().out.splitlines()[3:]
+    assert [row.split(" | ")[0] for row in rows] == [f"| {name}" for name in head_alone.HEADS]
+    assert not any("nan" in row for row in rows)
