@@ -1,13 +1,14 @@
 import argparse
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
 from allennlp.commands import Subcommand
 from allennlp.commands import evaluate as stock
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader
 from allennlp.evaluation import Evaluator
@@ -17,6 +18,7 @@ from allennlp.models.archival import Archive, load_archive
 from dcmn_plugin._host.whole_files import whole_file, write_whole
 from dcmn_plugin.analysis.scorecard import Scorecard
 from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, named_reader
+from dcmn_plugin.commands.evaluated_files import by_input, inputs_of
 from dcmn_plugin.commands.writable import check_writable_file
 from dcmn_plugin.data.readers import AutoReader, PassageReader
 from dcmn_plugin.models import AnsweringModel
@@ -42,7 +44,6 @@ class Evaluate(stock.Evaluate):
 
 def evaluate(args: argparse.Namespace) -> None:
     check_batch_size(args)
-    _check_output_counts(args)
     named, compare = named_reader(args.reader), getattr(args, "compare", None)
     rival = _answering(load_archive(compare, args.cuda_device).model, compare) if compare else None
 
@@ -55,10 +56,21 @@ def evaluate(args: argparse.Namespace) -> None:
             reader = KeyedQuestions(named or AutoReader(reader, max_instances=reader.max_instances))
         return archive._replace(validation_dataset_reader=reader)
 
+    scored: list[dict[str, Any]] = []
+
+    def scorer(params: Params) -> Callable[..., dict[str, Any]]:
+        evaluator = Evaluator.from_params(params)
+
+        def score(*given: Any, **options: Any) -> dict[str, Any]:
+            scored.append(_score(evaluator, rival, *given, **options))
+            return scored[-1]
+
+        return score
+
     # AllenNLP's command cannot be given a reader or an evaluator that is built around the archive's own.
-    around = SimpleNamespace(from_params=lambda params: partial(_score, Evaluator.from_params(params), rival))
-    with patch.multiple(stock, load_archive=load_with_reader, Evaluator=around):
-        print(json.dumps(stock.evaluate_from_args(args), indent=2))
+    with patch.multiple(stock, load_archive=load_with_reader, Evaluator=SimpleNamespace(from_params=scorer)):
+        stock.evaluate_from_args(args)
+    print(json.dumps(by_input(inputs_of(args), scored), indent=2))
 
 
 def _score(
@@ -98,15 +110,3 @@ def _answering(model: Model, name: str) -> AnsweringModel:
             f"--compare needs models that answer questions with options, and {name} does not"
         )
     return model
-
-
-def _check_output_counts(args: argparse.Namespace) -> None:
-    """AllenNLP only asserts this, and after the model has loaded."""
-    try:
-        inputs = len(json.loads(f"[{args.input_file}]"))
-    except ValueError:
-        inputs = len(args.input_file.split(","))
-    outputs = {"METRICS": args.output_file, "PREDS": args.predictions_output_file}
-    for kind, files in outputs.items():
-        if files and args.auto_names not in (kind, "ALL") and len(files.split(",")) != inputs:
-            raise ConfigurationError(f"name one output for each input, with commas between them, not {files}")

@@ -11,9 +11,8 @@ from pathlib import Path
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
-from more_itertools import duplicates_everseen
 
-from dcmn_plugin._host.whole_files import is_replaceable
+from dcmn_plugin.commands.evaluated_files import outputs_of
 from dcmn_plugin.data.files import STANDARD_INPUT
 
 # A run's folder also holds logs and metrics, and users add their own files to it.
@@ -35,9 +34,7 @@ REPORTS = {
 
 def refuse_overwriting(args: argparse.Namespace) -> None:
     """Goes by the names of the arguments, which all commands share."""
-    written = (
-        _outputs_of_evaluate(args) if "auto_names" in args else _named(args, "output_file", "output_path")
-    )
+    written = outputs_of(args) if "auto_names" in args else _named(args, "output_file", "output_path")
     for folder in _named(args, "serialization_dir"):
         reports = REPORTS.get(args.func.__name__, ())
         written += [folder] if getattr(args, "force", False) else [Path(folder, each) for each in reports]
@@ -48,22 +45,6 @@ def refuse_overwriting(args: argparse.Namespace) -> None:
                     f"writing {target} would overwrite the input, {source}, or become part of it; "
                     "name another place for the output"
                 )
-
-
-def _outputs_of_evaluate(args: argparse.Namespace) -> list[str | Path]:
-    """One for each input, and with `--auto-names` named after it. None may take another's place."""
-    outputs: list[str | Path] = []
-    for kind, given, ending in (
-        ("METRICS", args.output_file, ".outputs"),
-        ("PREDS", args.predictions_output_file, ".preds"),
-    ):
-        if given and args.auto_names in (kind, "ALL"):
-            outputs += [each.parent / (each.stem + ending) for each in map(Path, args.input_file.split(","))]
-        elif given:
-            outputs += given.split(",")
-    if repeated := list(duplicates_everseen(filter(is_replaceable, outputs), os.path.realpath)):
-        raise ConfigurationError(f"two of the outputs would be written to {repeated[0]}; rename one")
-    return outputs
 
 
 def _named(args: argparse.Namespace, *names: str) -> list[str | Path]:

@@ -130,3 +130,18 @@ def test_a_failure_leaves_the_earlier_outputs(allennlp, archive, tmp_path):
         in allennlp("evaluate", archive, QUESTIONS, "--compare", cloze_only, *files).error
     )
     assert (list(tmp_path.iterdir()), earlier.read_text()) == ([earlier], "earlier")
+
+
+def test_inputs_that_share_a_name_keep_their_own_metrics(allennlp, archive, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    line = {"passage": "It is red.", "question": "Which", "options": ["red", "blue"], "answer": 0}
+    counts = {"a/dev.jsonl": 1, "b/dev.jsonl": 2, "b/other.jsonl": 3}
+    for name, count in counts.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("\n".join([json.dumps(line)] * count))
+    metrics = json.loads(allennlp("evaluate", archive, ",".join(counts)).output)
+    assert {key: value for key, value in metrics.items() if key.endswith("_questions")} == {
+        "a/dev.jsonl_questions": 1,
+        "b/dev.jsonl_questions": 2,
+        "other_questions": 3,
+    }
