@@ -14,34 +14,28 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from more_itertools import chunked
 
-from benchmarks.study import SEPARATE
+from benchmarks.study import COMPARING, SEPARATE, SHARP_START
 from dcmn_plugin.analysis.statistics import mean_interval, passage_numbers
 from dcmn_plugin.analysis.variants import Config, plain_head
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import RaceReader
 from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.modules import EncodedQuestions
-from dcmn_plugin.modules.attention import TokenAttention
 
-# Each has overrides, and a factor for the attention's first weights.
 HEADS = {
-    "DCMN+": ({}, 1),
-    "Attention that starts ten times as sharp": ({}, 10),
-    "The `difference_product` fusion": ({"model.matcher.fusion": "difference_product"}, 1),
-    "Both": ({"model.matcher.fusion": "difference_product"}, 10),
+    "DCMN+": {},
+    "Attention that starts ten times as sharp": SHARP_START,
+    "The `difference_product` fusion": COMPARING,
+    "Both": SHARP_START | COMPARING,
 }
 PASSAGES_IN_A_STEP, RATE = 4, 1e-3
 
 Batch = tuple[list[Passage], EncodedQuestions]
 
 
-def built(config: Config, sharpness: float = 1) -> Model:
+def built(config: Config) -> Model:
     torch.manual_seed(0)
-    model = Model.from_params(Params(config).duplicate(), vocab=Vocabulary())
-    for module in model.modules():
-        if isinstance(module, TokenAttention):
-            module.weight.data *= sharpness
-    return model
+    return Model.from_params(Params(config).duplicate(), vocab=Vocabulary())
 
 
 def losses_while_learning(model: Model, batches: list[Batch]) -> list[float]:
@@ -73,8 +67,8 @@ def main() -> None:
     baseline = losses_while_learning(plain, batches)[late]
     print(f"The last {len(baseline):,} of {len(numbers):,} questions. The plain head: {fmean(baseline):.3f}.")
     print("| Head | Loss, less the plain head's |\n|---|---|")
-    for name, (overrides, sharpness) in HEADS.items():
-        model = built(with_overrides(config, overrides)["model"], sharpness)
+    for name, overrides in HEADS.items():
+        model = built(with_overrides(config, overrides)["model"])
         own = losses_while_learning(model, batches)[late]
         mean, low, high = mean_interval(numpy.subtract(own, baseline), numbers[late])
         print(f"| {name} | {mean:+.3f} ({low:+.3f} to {high:+.3f}) |", flush=True)

@@ -16,6 +16,7 @@ from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from filelock import Timeout
 
+import benchmarks.sharp_start  # noqa: F401 (registers its model)
 from dcmn_plugin.analysis.ablation import compare, in_points
 from dcmn_plugin.analysis.runs import Run, finished_run, questions_for, seeded
 from dcmn_plugin.analysis.variants import Config, plain_head
@@ -35,6 +36,10 @@ BARE = {
 }
 SEPARATE = BARE | {"model.embedder.layout": "separate"}
 NO_SELECTION, NO_INTERACTION = {"model.sentence_selector": None}, {"model.option_interaction": None}
+SHARP_START, COMPARING = (
+    {"model.type": "dcmn_with_sharp_start"},
+    {"model.matcher.fusion": "difference_product"},
+)
 # Each row is set against the plain head under the same overrides. The number is of seeds.
 ROWS = {
     "DCMN+ as shipped": ({}, 3),
