@@ -6,15 +6,16 @@ and several copies of it share the work.
 
 import argparse
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 
 from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from filelock import Timeout
+from scipy.stats import t
 
 import benchmarks.sharp_start  # noqa: F401 (registers its model)
 from dcmn_plugin.analysis.ablation import compare, in_points
@@ -85,6 +86,16 @@ def late_loss(run: Run) -> float:
     return fmean(losses[2 * len(losses) // 3 :])
 
 
+def late_difference(own: Sequence[Run], plain: Sequence[Run]) -> str:
+    """Paired by seed. The interval is Student's t over the seeds, so one seed has none."""
+    by_seed = [late_loss(first) - late_loss(second) for first, second in zip(own, plain, strict=True)]
+    mean, seeds = fmean(by_seed), len(by_seed)
+    if seeds == 1:
+        return f"{mean:+.3f}"
+    margin = t.ppf(0.975, seeds - 1) * stdev(by_seed) / seeds**0.5
+    return f"{mean:+.3f} ({mean - margin:+.3f} to {mean + margin:+.3f})"
+
+
 def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
     losses = {head: trials(base, head, trial) for head in HEADS}
     yield f"| Encoder's rate | The rest's | Loss, {HEADS[0]} | Loss, {HEADS[1]} |\n|---|---|---|---|"
@@ -101,7 +112,7 @@ def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
             pair = [run(configured(base, ROWS[name][0], head, best[head], seed)) for head in HEADS]
             pairs[name] += [pair] if all(pair) else []
 
-    yield "\n| Model | Seeds run | Plain head | Accuracy | Difference | The paper's | Late loss: plain, own |"
+    yield "\n| Model | Seeds run | Plain head | Accuracy | Difference | The paper's | Late loss, less plain |"
     yield "|---|---|---|---|---|---|---|"
     for name, done in pairs.items():
         accuracies, late = ["not run"] * 3, "not run"
@@ -110,7 +121,7 @@ def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
             compared = compare(own, plain)
             accuracies = [in_points(compare(plain, plain), "accuracy")]
             accuracies += [in_points(compared, figure) for figure in ("accuracy", "difference")]
-            late = f"{fmean(map(late_loss, plain)):.3f}, {fmean(map(late_loss, own)):.3f}"
+            late = late_difference(own, plain)
         cells = [name, f"{len(done)} of {ROWS[name][1]}", *accuracies, PAPERS_GAINS.get(name, ""), late]
         yield f"| {' | '.join(cells)} |"
 

@@ -75,7 +75,17 @@ def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
     with ThreadPoolExecutor() as copies:
         reports = list(copies.map(lambda _: study.finish(base, tmp_path, QUESTIONS, None), range(2)))
     assert len(trained) == len(set(trained)) == 29
-    assert reports[0] == reports[1] and reports[0].count("| 0.500, 0.500 |") == len(study.ROWS)
+    assert reports[0] == reports[1] and reports[0].count("| +0.000 ") == len(study.ROWS)
+
+
+def test_late_losses_are_paired_by_seed():
+    def ending_at(*losses):
+        curves = ({"training_loss": [(1, 9.0), (2, 5.0), (3, loss)]} for loss in losses)
+        return [runs.Run({}, "", "", [], each, None) for each in curves]
+
+    own, plain = ending_at(1.0, 2.0, 3.0), ending_at(1.1, 2.2, 3.3)
+    assert study.late_difference(own, plain) == "-0.200 (-0.448 to +0.048)"  # 4.303 * 0.1 / sqrt(3)
+    assert study.late_difference(own[:1], plain[:1]) == "-0.100"
 
 
 def test_the_docs_show_the_runs_that_are_kept(run_study):
