@@ -49,6 +49,7 @@ ROWS = {
     "Matching and selection": (BARE | NO_INTERACTION, 1),
     "Matching and interaction": (BARE | NO_SELECTION, 1),
     "DCMN+, each text encoded alone": (SEPARATE, 1),
+    "DCMN+, attention started sharp": (BARE | SHARP_START, 1),
 }
 # Over BERT-base's plain head on RACE dev, from third-party notes on the paper.
 PAPERS_GAINS = {

@@ -47,7 +47,7 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
     shutil.copytree(tmp_path / "here/runs", tmp_path / "there/runs")
     report = run_study(*command, tmp_path / "there")
     assert "not run" not in report and report.count("| 2 of 2 |") == 2
-    assert len(trained) == len(list((tmp_path / "there/runs").iterdir())) == 4 + 4 + 4 + 3 + 2
+    assert len(trained) == len(list((tmp_path / "there/runs").iterdir())) == 4 + 4 + 4 + 3 + 2 + 1
     assert run_study(*command, tmp_path / "there", "--data", "nowhere", "--most-runs", 0) == report
 
     finished = list(map(runs.Run.read, (tmp_path / "there/runs").iterdir()))
@@ -74,7 +74,7 @@ def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
     base = Params.from_file(ROOT / "training_configs/cpu/race_fast.jsonnet").as_dict(quiet=True)
     with ThreadPoolExecutor() as copies:
         reports = list(copies.map(lambda _: study.finish(base, tmp_path, QUESTIONS, None), range(2)))
-    assert len(trained) == len(set(trained)) == 29
+    assert len(trained) == len(set(trained)) == 30
     assert reports[0] == reports[1] and reports[0].count("| +0.000 ") == len(study.ROWS)
 
 
