@@ -41,10 +41,12 @@ SHARP_START, COMPARING = (
     {"model.type": "dcmn_with_sharp_start"},
     {"model.matcher.fusion": "difference_product"},
 )
+MARKS_ALONE = "The plain head with `mark_overlap`"
 # Each row is set against the plain head under the same overrides. The number is of seeds.
 ROWS = {
     "DCMN+ as shipped": ({}, 3),
     "DCMN+ without our additions": (BARE, 3),
+    MARKS_ALONE: (BARE, 3),
     "Matching alone": (BARE | NO_SELECTION | NO_INTERACTION, 1),
     "Matching and selection": (BARE | NO_INTERACTION, 1),
     "Matching and interaction": (BARE | NO_SELECTION, 1),
@@ -67,6 +69,12 @@ def configured(base: Config, overrides: Config, head: str, rates: tuple[float, f
     at_rates = {"trainer.optimizer.parameter_groups.0.1.lr": rates[0], "trainer.optimizer.lr": rates[1]}
     config = seeded(with_overrides(base, overrides | at_rates), seed)
     return config | {"model": plain_head(config["model"])} if head == "plain head" else config
+
+
+def sides(row: str) -> list[tuple[Config, str]]:
+    """The overrides and head of a row's baseline, then its own."""
+    overrides = ROWS[row][0]
+    return [(overrides, HEADS[0]), ({}, HEADS[0]) if row == MARKS_ALONE else (overrides, HEADS[1])]
 
 
 def trials(base: Config, head: str, trial: Runner) -> dict[tuple[float, float], float | None]:
@@ -110,7 +118,7 @@ def tables(base: Config, trial: Runner, run: Runner) -> Iterator[str]:
         best = {head: min(own, key=own.get) for head, own in losses.items()}
         wanted = [(seed, name) for name, (_, seeds) in ROWS.items() for seed in range(1, seeds + 1)]
         for seed, name in sorted(wanted, key=lambda each: each[0]):
-            pair = [run(configured(base, ROWS[name][0], head, best[head], seed)) for head in HEADS]
+            pair = [run(configured(base, own, head, best[head], seed)) for own, head in sides(name)]
             pairs[name] += [pair] if all(pair) else []
 
     yield "\n| Model | Seeds run | Plain head | Accuracy | Difference | The paper's | Late loss, less plain |"

@@ -46,7 +46,7 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
 
     shutil.copytree(tmp_path / "here/runs", tmp_path / "there/runs")
     report = run_study(*command, tmp_path / "there")
-    assert "not run" not in report and report.count("| 2 of 2 |") == 2
+    assert "not run" not in report and report.count("| 2 of 2 |") == 3
     assert len(trained) == len(list((tmp_path / "there/runs").iterdir())) == 4 + 4 + 4 + 3 + 2 + 1
     assert run_study(*command, tmp_path / "there", "--data", "nowhere", "--most-runs", 0) == report
 
