@@ -14,7 +14,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from more_itertools import chunked
 
-from benchmarks.study import COMPARING, SEPARATE, SHARP_START
+from benchmarks.study import SEPARATE, SHARP_START
 from dcmn_plugin.analysis.statistics import mean_interval, passage_numbers
 from dcmn_plugin.analysis.variants import Config, plain_head
 from dcmn_plugin.data import Passage
@@ -22,6 +22,7 @@ from dcmn_plugin.data.readers import RaceReader
 from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.modules import EncodedQuestions
 
+COMPARING = {"model.matcher.fusion": "difference_product"}
 HEADS = {
     "DCMN+": {},
     "Attention that starts ten times as sharp": SHARP_START,

@@ -37,12 +37,9 @@ BARE = {
 }
 SEPARATE = BARE | {"model.embedder.layout": "separate"}
 NO_SELECTION, NO_INTERACTION = {"model.sentence_selector": None}, {"model.option_interaction": None}
-SHARP_START, COMPARING = (
-    {"model.type": "dcmn_with_sharp_start"},
-    {"model.matcher.fusion": "difference_product"},
-)
+SHARP_START = {"model.type": "dcmn_with_sharp_start"}
 MARKS_ALONE = "The plain head with `mark_overlap`"
-# Each row is set against the plain head under the same overrides. The number is of seeds.
+# The overrides of each row's plain head, and how many seeds it has.
 ROWS = {
     "DCMN+ as shipped": ({}, 3),
     "DCMN+ without our additions": (BARE, 3),
