@@ -24,7 +24,7 @@ def import_allennlp() -> None:
     # happen first, or it would trust the stand-in and lose the attribute set below.
     importlib.import_module("transformers.processing_utils")
     importlib.import_module("transformers.modeling_utils")
-    vars(sys.modules["transformers"]).setdefault("AdamW", _AdamW)
+    vars(sys.modules["transformers"]).setdefault("AdamW", AdamW)
     vars(huggingface_hub).update(HfFolder=_RemovedFromHub, Repository=_RemovedFromHub)
     PreTrainedTokenizerBase.encode_plus = _encode_plus
     # An older torch cannot list the processor's features, and so gets no kernel that is chosen by them.
@@ -68,11 +68,22 @@ def _refuse_a_second_allennlp() -> None:
         )
 
 
-class _AdamW(torch.optim.AdamW):
+class AdamW(torch.optim.AdamW):
+    """With `correct_bias: false` it is BERT's Adam, whose averages are not scaled up in the first steps."""
+
     def __init__(self, *args: Any, correct_bias: bool = True, **kwargs: Any) -> None:
-        if not correct_bias:
-            _refuse("huggingface_adamw no longer supports correct_bias: false")
         super().__init__(*args, **kwargs)
+        if not correct_bias:
+            self.register_step_pre_hook(AdamW._start_late)
+
+    def _start_late(self, *unused: object) -> None:
+        """The correction fades with the count of steps, so a count that starts high leaves none."""
+        for group in self.param_groups:
+            for weight in group["params"]:
+                if weight.grad is not None and not self.state[weight]:
+                    averages = {name: torch.zeros_like(weight) for name in ("exp_avg", "exp_avg_sq")}
+                    step = torch.tensor(1e9, device=weight.device if group["fused"] else "cpu")
+                    self.state[weight].update(averages, step=step)
 
 
 class _RemovedFromHub:
@@ -83,13 +94,11 @@ class _RemovedFromHub:
 
     @staticmethod
     def get_token() -> None:
-        _refuse("push-to-hf is unsupported with current huggingface_hub; upload with `hf upload` instead")
+        from allennlp.common.checks import ConfigurationError
 
-
-def _refuse(reason: str) -> None:
-    from allennlp.common.checks import ConfigurationError
-
-    raise ConfigurationError(reason)
+        raise ConfigurationError(
+            "push-to-hf is unsupported with current huggingface_hub; upload with `hf upload` instead"
+        )
 
 
 def _encode_plus(tokenizer: PreTrainedTokenizerBase, *args: Any, **kwargs: Any) -> Any:

@@ -10,7 +10,7 @@ from dcmn_plugin.data.errors import InputError
 Item = TypeVar("Item")
 
 
-def fill(items: Iterable[Item], size: int, size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+def fill(items: Iterable[Item], size: float, size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Yields a list as soon as it reaches `size`. On bad input, the items before it still come out."""
     batch: list[Item] = []
     total = 0
@@ -30,7 +30,7 @@ def fill(items: Iterable[Item], size: int, size_of: Callable[[Item], int]) -> It
 
 
 def by_passage(
-    items: Iterable[Item], passage_of: Callable[[Item], Hashable], size: int, size_of: Callable[[Item], int]
+    items: Iterable[Item], passage_of: Callable[[Item], Hashable], size: float, size_of: Callable[[Item], int]
 ) -> list[list[Item]]:
     """Items with the same passage go together, so that it can be read once, until they reach `size`."""
     return [group for same in map_reduce(items, passage_of).values() for group in fill(same, size, size_of)]

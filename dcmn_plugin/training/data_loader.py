@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 class QuestionDataLoader(MultiProcessDataLoader):
     """Batches of whole passages with `batch_size` questions on average. Every question needs its answer.
 
+    Several workers share a batch, so `batch_size` is the whole step's.
     With `split_passages`, questions are dealt one by one, so that every batch has exactly that many.
     `sort_by_length` batches passages of like length, for a model that pads them.
     """
@@ -46,8 +47,11 @@ class QuestionDataLoader(MultiProcessDataLoader):
         if "fork" not in multiprocessing.get_all_start_methods() and kwargs.pop("num_workers", 0):
             logger.warning("This system cannot run a data loader's workers, so num_workers is ignored")
         reader = _SingleQuestions(reader) if split_passages else reader
+        workers = torch.distributed.get_world_size() if is_distributed() else 1
+        if batch_size < workers:
+            raise ConfigurationError(f"a batch_size of {batch_size} cannot be shared among {workers} workers")
         sampler = QuestionSampler(
-            batch_size, shuffle, join_repeats=not split_passages, sort_by_length=sort_by_length
+            batch_size / workers, shuffle, join_repeats=not split_passages, sort_by_length=sort_by_length
         )
         super().__init__(reader, data_path, batch_sampler=sampler, **kwargs)
         if is_distributed() and self._instances is not None:

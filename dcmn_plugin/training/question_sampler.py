@@ -17,7 +17,7 @@ class QuestionSampler(BatchSampler):
     """
 
     def __init__(
-        self, batch_size: int, shuffle: bool, join_repeats: bool, sort_by_length: bool = False
+        self, batch_size: float, shuffle: bool, join_repeats: bool, sort_by_length: bool = False
     ) -> None:
         self._sort_by_length = sort_by_length
         self._batch_size = batch_size
@@ -48,7 +48,7 @@ class QuestionSampler(BatchSampler):
         if self.batch_count is not None:
             # A worker with no questions takes its steps on a passage that has none.
             return [list(batch) for batch in divide(self.batch_count, groups or [[0]])]
-        batches: dict[int, list[list[int]]] = {}
+        batches: dict[float, list[list[int]]] = {}
         seen = 0
         for group in groups:
             batches.setdefault(seen // self._batch_size, []).append(group)

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 import torch
 from allennlp.data import Vocabulary
 
@@ -45,3 +46,10 @@ def test_a_heavy_batch_is_sliced_for_scoring_but_not_for_training():
     assert epochs([2, 100], batch_size=4)[1][0] == [[0, 1]]
     with torch.no_grad():
         assert epochs([2, 100], batch_size=4)[1][0] == [[0, 1], [1]]
+
+
+@pytest.mark.parametrize(("workers", "share"), [(1, 8), (2, 4), (8, 1)])
+def test_workers_share_a_step(monkeypatch, workers, share):
+    monkeypatch.setattr("dcmn_plugin.training.data_loader.is_distributed", lambda: True)
+    monkeypatch.setattr("torch.distributed.get_world_size", lambda: workers)
+    assert set(map(len, epochs([4] * 4, batch_size=8, split_passages=True)[1][0])) == {share}
