@@ -10,6 +10,7 @@ dcmn.fine_tuned_minilm + dcmn.sample + {
   model+: { embedder+: { mark_overlap: false } },
   trainer+: {
     num_epochs: 4,
+    validation_metric: '-loss',
     optimizer+: {
       parameter_groups: [
         [[encoder + lower_half], { requires_grad: false }],

@@ -7,4 +7,5 @@ local reader = {
   // answer_format: 'from_1',
 };
 
-dcmn.over(import 'ready/fast.jsonnet') + dcmn.held_out(reader, 'questions.xlsx', 100)
+// A fifth of the questions are held out, up to this many.
+dcmn.over(import 'ready/fast.jsonnet') + dcmn.held_out(reader, 'questions.xlsx', 1000)

@@ -13,6 +13,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
 from allennlp.data import DatasetReader
 
+from dcmn_plugin._host.whole_files import write_whole
 from dcmn_plugin.data import InputError, Passage, PassageReader
 from dcmn_plugin.data.readers import PassageSample
 
@@ -54,8 +55,8 @@ class HoldOut(TrainModel):
         if validation_path and os.path.realpath(validation_path) == os.path.realpath(path):
             held_out = _first(passages, min(held_out_questions, LARGEST_HELD_OUT_SHARE * _count(passages)))
             # Datasets repeat passages, and no copy may stay on the training side.
-            held_out_texts = {passage.text for passage in held_out}
-            passages = [passage for passage in passages if passage.text not in held_out_texts]
+            drawn = set(map(_draw, held_out))
+            passages = [passage for passage in passages if _draw(passage) not in drawn]
             if not _count(passages):
                 raise InputError("too few passages to hold any out; set another validation_data_path", path)
             params["validation_data_path"] = PassageSample(path, held_out)
@@ -71,15 +72,15 @@ class HoldOut(TrainModel):
 
 
 def _write(passages: list[Passage], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(
-        "".join(json.dumps(passage.to_json()) + "\n" for passage in passages if passage.questions)
-    )
+    if not path.exists():  # a run that is recovered over changed data is refused, and keeps its own
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, "".join(json.dumps(each.to_json()) + "\n" for each in passages if each.questions))
 
 
 def _draw(passage: Passage) -> bytes:
-    """A random order that no seed, file name or machine changes."""
-    return hashlib.sha256(passage.text.encode()).digest()
+    """A random order that no seed, file name or machine changes. With no passage, the questions count."""
+    text = passage.text or json.dumps([(each.text, sorted(each.options)) for each in passage.questions])
+    return hashlib.sha256(text.encode()).digest()
 
 
 def _count(passages: list[Passage]) -> int:

@@ -60,3 +60,9 @@ def test_the_papers_settings(dataset, encoder, batch_size):
         batch_size,
         True,
     )
+    assert trainer["optimizer"]["correct_bias"] is False
+
+
+@pytest.mark.parametrize("name", ["table", "quickstart", "cpu/race", "cpu/race_large", "cpu/mctest"])
+def test_a_small_held_out_set_chooses_by_loss(name):
+    assert Params.from_file(CONFIGS / f"{name}.jsonnet")["trainer"]["validation_metric"] == "-loss"

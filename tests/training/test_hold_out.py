@@ -50,3 +50,11 @@ def test_evaluate_scores_all_of_its_data(allennlp, tmp_path, settings):
     logging.getLogger().handlers.clear()  # training logs to standard output
     result = allennlp("evaluate", tmp_path / "run/model.tar.gz", settings["train_data_path"])
     assert json.loads(result.output)["questions"] == 100
+
+
+def test_questions_with_no_passage_are_held_out_one_by_one(tmp_path, settings):
+    table = tmp_path / "all.csv"
+    table.write_text("question,A,B,answer\n" + "".join(f"Which is {n % 20}?,red,blue,A\n" for n in range(40)))
+    settings |= dict.fromkeys(["train_data_path", "validation_data_path"], str(table))
+    train, validation = sides(tmp_path, settings | {"dataset_reader": {"type": "multiple_choice_table"}})
+    assert (len(train), len(validation)) == (32, 8)

@@ -3,5 +3,5 @@ local dcmn = import '../lib/dcmn.libsonnet';
 
 dcmn.over(import '../ready/fast.jsonnet')
 + dcmn.start_from('runs/cpu/race/model.tar.gz')
-+ dcmn.held_out('mcscript', 'data/MCScript/annotated/train-data.xml', 100)
++ dcmn.held_out('mcscript', 'data/MCScript/annotated/train-data.xml', 400)
 + { max_train_questions: 1390 }

@@ -3,5 +3,4 @@ local dcmn = import '../lib/dcmn.libsonnet';
 
 dcmn.over(import '../ready/fast.jsonnet') + dcmn.race('data/RACE/train') + {
   max_train_questions: 800,
-  held_out_questions: 100,
 }

@@ -3,5 +3,5 @@ local dcmn = import '../lib/dcmn.libsonnet';
 
 dcmn.over(import '../ready/accurate.jsonnet') + dcmn.race('data/RACE/train') + {
   max_train_questions: 400,
-  held_out_questions: 100,
+  held_out_questions: 200,
 }

@@ -22,6 +22,7 @@ local base = {
     optimizer: { type: 'fused_adamw' },
     learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 5 },
     grad_norm: 1.0,
+    // A fine-tuned encoder grows too sure of itself, which raises its loss, while it is still improving.
     validation_metric: '+accuracy',
     checkpointer: { keep_most_recent_by_count: 1 },
     callbacks: [{ type: 'calibrate' }],
@@ -47,17 +48,14 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
       num_epochs: 3,
       // The large matching weights would soon memorise a few hundred questions, so they learn slowly.
       optimizer+: { lr: 1e-4, parameter_groups: [[['^linear_head\\.'], { lr: 1.5e-3 }]] },
-      // Steadier than accuracy on so few questions.
+      // On a few hundred questions, which epoch has the best accuracy is mostly chance.
       validation_metric: '-loss',
     },
   },
 
   // DCMN+ learns a correction to a ready model's scores, and so starts at that model's accuracy.
-  over(ready):: self.frozen_flan_t5 {
-    model+: { embedder: ready.model.embedder },
-    // The untrained model is epoch zero, and stays the best unless another answers more questions rightly.
-    trainer+: { validation_metric: '+accuracy' },
-  },
+  // The untrained model is epoch zero, and stays the best unless another has a lower loss.
+  over(ready):: self.frozen_flan_t5 { model+: { embedder: ready.model.embedder } },
 
   // A small encoder, fine-tuned, that reads a passage once for all its questions.
   fine_tuned_minilm: base {
@@ -97,7 +95,13 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
     data_loader+: { batch_size: encoder.batch_size, split_passages: true },
     trainer+: {
       num_epochs: 10,
-      optimizer+: { lr: 2e-5, eps: 1e-6, parameter_groups: [[['bias$', '(?i)norm\\.weight$'], { weight_decay: 0 }]] },
+      // BERT's Adam.
+      optimizer+: {
+        lr: 2e-5,
+        eps: 1e-6,
+        correct_bias: false,
+        parameter_groups: [[['bias$', '(?i)norm\\.weight$'], { weight_decay: 0 }]],
+      },
       learning_rate_scheduler: warm_up_a_tenth,
     },
   },
@@ -135,7 +139,7 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
     type: 'hold_out',
     held_out_questions: questions,
   },
-  race(path):: self.held_out('race', path, 100),
+  race(path):: self.held_out('race', path, 400),
   // There is no labelled training split, so a fifth of the validation set is held aside.
   story_cloze:: self.held_out('story_cloze', 'data/StoryCloze/cloze_test_val__spring2016 - cloze_test_ALL_val.csv', 375),
 
