@@ -19,7 +19,7 @@ from scipy.stats import t
 
 import benchmarks.sharp_start  # noqa: F401 (registers its model)
 from dcmn_plugin.analysis.ablation import compare, in_points
-from dcmn_plugin.analysis.runs import Run, finished_run, questions_for, seeded
+from dcmn_plugin.analysis.runs import Run, Runs, questions_for, seeded
 from dcmn_plugin.analysis.variants import Config, plain_head
 
 HEADS = ("plain head", "DCMN+")
@@ -142,7 +142,7 @@ def finish(base: Config, folder: Path, data: str, most_runs: int | None) -> str:
         found = next((run for run in finished if run.config == config), None)
         if found is None and len(trained) != most_runs:
             try:
-                found = finished_run(config, None if is_trial else scored_on(), folder, wait=False)
+                found = Runs(folder, None if is_trial else scored_on()).finish(config, wait=False)
                 trained.append(config)
             except Timeout:
                 taken.append(config)

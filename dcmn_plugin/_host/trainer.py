@@ -2,10 +2,11 @@
 
 import glob
 import inspect
+import logging
 import os
 import random
 from copy import deepcopy
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any
 
 import numpy
@@ -16,6 +17,9 @@ from allennlp.training.trainer import TrainerCheckpoint
 
 from dcmn_plugin._host.checkpointer import save_whole
 from dcmn_plugin._host.parameter_groups import grouped_optimizer
+from dcmn_plugin._host.workers import over_workers
+
+logger = logging.getLogger(__name__)
 
 
 @Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
@@ -52,6 +56,7 @@ class RecoverableTrainer(GradientDescentTrainer):
 
     def train(self) -> dict[str, Any]:
         _call_hooks(self.model, "before_training")
+        logger.debug("The data's stamps are %s", self._data_stamps)  # now, before a streamed file can change
         return super().train()
 
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
@@ -59,10 +64,18 @@ class RecoverableTrainer(GradientDescentTrainer):
         with torch.autocast(self.cuda_device.type, torch.bfloat16, enabled=in_bf16, cache_enabled=False):
             return super().batch_outputs(batch, for_training)
 
+    @cached_property
+    def _data_stamps(self) -> list[str]:
+        """For a model that can tell whether its data is the same."""
+        loaders = [each for each in (self.data_loader, self._validation_data_loader) if each is not None]
+        stamp_of = getattr(self.model, "stamp_of", None)
+        return [stamp_of(loader.iter_instances()) for loader in loaders] if stamp_of else []
+
     def get_checkpoint_state(self) -> TrainerCheckpoint | None:
         # Recovery deals the epoch's batches again and skips those done, so it needs the shuffling as it was.
         own = {
             **(self._shuffling_at_epoch_start if self._batches_in_epoch_completed else _shuffling_state()),
+            "data": self._data_stamps,
             "torch": torch.get_rng_state(),
             "cuda": torch.cuda.get_rng_state(self.cuda_device) if self.cuda_device.type == "cuda" else None,
         }
@@ -81,7 +94,12 @@ class RecoverableTrainer(GradientDescentTrainer):
             return
         if of_workers := torch.load(latest[1], map_location="cpu", mmap=True).get("randomness"):
             # A copy lets go of the file, which Windows could not otherwise remove.
-            self._recovered_randomness = deepcopy(of_workers[self._rank])
+            self._recovered_randomness = own = deepcopy(of_workers[self._rank])
+            if any(over_workers(own.get("data", self._data_stamps) != self._data_stamps)):
+                raise ConfigurationError(
+                    "the training or validation data has changed since the checkpoint was written; "
+                    "put it back as it was, or train afresh in another folder"
+                )
         if self._metric_tracker.should_stop_early():
             self._num_epochs = self._start_after_epochs_completed
         if self._start_after_epochs_completed and not self._checkpointer.state_is_sharded:

@@ -10,10 +10,14 @@ from dcmn_plugin.analysis.runs import Run
 from dcmn_plugin.analysis.statistics import Estimate, accuracy_interval, difference_interval
 
 
+def check_paired(runs: Sequence[Run]) -> None:
+    if len({run.scored_on for run in runs}) > 1:
+        raise ConfigurationError("the runs were scored on different questions; give one set with --data")
+
+
 def compare(runs: Sequence[Run], reference: Sequence[Run]) -> dict[str, Any]:
     """Both have a run for each seed. A margin is half of its interval's width."""
-    if len({run.scored_on for run in (*runs, *reference)}) > 1:
-        raise ConfigurationError("the runs were scored on different questions; give one set with --data")
+    check_paired([*runs, *reference])
     marks, passages = [run.marks for run in runs], runs[0].passages
     accuracy = accuracy_interval(marks, passages)
     difference = difference_interval([run.marks for run in reference], marks, passages)

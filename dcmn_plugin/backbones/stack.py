@@ -111,9 +111,8 @@ class Stack:
         self._encoder.eval()
         self._trained.train(mode)
 
-    def store_vectors(self, parent: str | Path | None, lasting: bool = False) -> None:
+    def store_vectors(self, parent: str | Path | None) -> None:
         """Unless a store is in use already. One that a killed run leaves behind serves `--recover`."""
         if self._stored and not self._stored.folder:
             self._stored.folder = Path(parent, "vectors") if parent else tempfile.mkdtemp()
-            if not lasting:
-                weakref.finalize(self, shutil.rmtree, self._stored.folder, ignore_errors=True)
+            weakref.finalize(self, shutil.rmtree, self._stored.folder, ignore_errors=True)

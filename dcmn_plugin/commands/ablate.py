@@ -1,5 +1,8 @@
 import argparse
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from itertools import chain, product, repeat
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +10,13 @@ from allennlp.commands import Subcommand
 from allennlp.common import Params, Tqdm
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
-from more_itertools import duplicates_everseen, map_reduce
+from filelock import Timeout
+from more_itertools import distribute, duplicates_everseen, map_reduce
 
 from dcmn_plugin._host.config_lines import located_in
 from dcmn_plugin._host.whole_files import write_whole
-from dcmn_plugin.analysis.ablation import compare, in_points
-from dcmn_plugin.analysis.runs import Run, finished_run, questions_for, seeded
+from dcmn_plugin.analysis.ablation import check_paired, compare, in_points
+from dcmn_plugin.analysis.runs import Run, Runs, questions_for, seeded
 from dcmn_plugin.analysis.variants import STUDIES, Config, Variant, own_variants, variants
 from dcmn_plugin.web.pages import render
 
@@ -66,21 +70,19 @@ def ablate(args: argparse.Namespace) -> None:
         passages = questions_for(config, args.data) if args.data else None
     folder, seeds = args.serialization_dir, list(range(1, args.seeds + 1))
 
-    reference: list[Run] = []
-    runs: dict[str, list[Run]] = {variant.name: [] for variant in chosen}
-    compared = {}
     # Seed by seed, so that a faulty variant is met early.
-    for seed in Tqdm.tqdm(seeds, desc="seeds"):
-        with located_in(args.param_path):
-            reference.append(finished_run(seeded(config, seed), passages, folder))
-        for variant in Tqdm.tqdm(chosen, desc="variants", leave=False):
-            try:
-                runs[variant.name].append(
-                    finished_run(seeded(variant.applied_to(config), seed), passages, folder)
-                )
-                compared[variant.name] = compare(runs[variant.name], reference)
-            except ConfigurationError as error:
-                raise ConfigurationError(f"the variant {variant.name!r}: {error}") from error
+    wanted = list(product(seeds, [None, *chosen]))
+    configs = [seeded(variant.applied_to(config) if variant else config, seed) for seed, variant in wanted]
+    store, places = Runs(folder, passages), range(len(wanted))
+    runs: dict[int, Run] = {}
+    # A run that another copy of the command is training is passed over, and waited for at the end.
+    for wait, at in chain(zip(repeat(False), Tqdm.tqdm(places, "runs")), zip(repeat(True), places)):
+        with suppress(Timeout), _naming(wanted[at][1], args.param_path):
+            runs[at] = runs.get(at) or store.finish(configs[at], wait)
+            if (first := at - at % (1 + len(chosen))) in runs:
+                check_paired([runs[first], runs[at]])
+    reference, *of_variants = map(list, distribute(1 + len(chosen), [runs[at] for at in sorted(runs)]))
+    compared = {each.name: compare(own, reference) for each, own in zip(chosen, of_variants, strict=True)}
 
     results = {
         "config": args.param_path,
@@ -98,6 +100,17 @@ def ablate(args: argparse.Namespace) -> None:
     for name, each in compared.items():
         print(f"{name}: {in_points(each, 'difference')}")
     print(f"Open {folder / 'report.html'}")
+
+
+@contextmanager
+def _naming(variant: Variant | None, config_path: str) -> Iterator[None]:
+    try:
+        with nullcontext() if variant else located_in(config_path):
+            yield
+    except ConfigurationError as error:
+        raise ConfigurationError(
+            f"the variant {variant.name!r}: {error}" if variant else str(error)
+        ) from error
 
 
 def _offered(config: Config, args: argparse.Namespace) -> list[Variant]:

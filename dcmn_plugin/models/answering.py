@@ -1,5 +1,7 @@
 """What every model shares: the loss, the metrics and the form of an answer."""
 
+import hashlib
+import json
 import logging
 import os
 from collections.abc import Iterable
@@ -7,7 +9,7 @@ from typing import Any
 
 import torch
 from allennlp.common import Params
-from allennlp.data import Vocabulary
+from allennlp.data import Instance, Vocabulary
 from allennlp.models import Model
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -15,6 +17,7 @@ from torch.nn.functional import cross_entropy
 from dcmn_plugin._host.workers import over_workers
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.limits import check_size
+from dcmn_plugin.data.readers import passage_of
 from dcmn_plugin.models.metrics import GroupedAccuracy
 from dcmn_plugin.modules.tokens import hide, pad
 
@@ -66,6 +69,16 @@ class AnsweringModel(Model):
     def check(self, passage: Passage) -> None:
         """Raise an `InputError` if this model cannot take the passage."""
         check_size(passage)
+
+    @staticmethod
+    def stamp_of(instances: Iterable[Instance]) -> str:
+        """A hash of the questions and their keys, in any order. The trainer keeps it with each checkpoint."""
+        asked = (
+            (each.text, q.text, q.options, q.answer)
+            for each in map(passage_of, instances)
+            for q in each.questions
+        )
+        return hex(sum(int(hashlib.sha256(json.dumps(each).encode()).hexdigest(), 16) for each in asked))
 
     def forward(self, passages: list[Passage]) -> Outputs:
         """

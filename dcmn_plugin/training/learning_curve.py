@@ -1,15 +1,22 @@
+import json
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from more_itertools import divide
 
+from dcmn_plugin._host.whole_files import write_whole
+from dcmn_plugin._host.workers import over_workers
+
 MOST_POINTS = 30
+CURVES_FILE = "curves.json"
 
 # How many training questions had been seen, and a figure.
 Point = tuple[int, float]
 
 
+@TrainerCallback.register("learning_curve")
 class LearningCurve(TrainerCallback):
     """Follows the loss within an epoch too, since a recipe may have only one."""
 
@@ -29,14 +36,24 @@ class LearningCurve(TrainerCallback):
         is_training: bool,
         **kwargs: Any,
     ) -> None:
-        for outputs in batch_outputs if is_training else []:
-            if "loss" in outputs:
-                self._batches.append((int(outputs["questions"]), outputs["loss"].item()))
+        if is_training:
+            own = [(int(each["questions"]), each["loss"].item()) for each in batch_outputs if "loss" in each]
+            self._batches += [each for of_worker in over_workers(own) for each in of_worker]
 
     def on_epoch(self, trainer: GradientDescentTrainer, metrics: dict[str, Any], **kwargs: Any) -> None:
         if "validation_accuracy" in metrics:
             seen = sum(count for count, _ in self._batches)
             self._validated.append((seen, round(metrics["validation_accuracy"], 4)))
+
+    def on_end(self, trainer: GradientDescentTrainer, is_primary: bool = True, **kwargs: Any) -> None:
+        if is_primary:
+            write_whole(Path(self.serialization_dir, CURVES_FILE), json.dumps(self.curves()))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"batches": self._batches, "validated": self._validated}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._batches, self._validated = state_dict["batches"], state_dict["validated"]
 
     def curves(self) -> dict[str, list[Point]]:
         """A point of the loss is its mean over the questions since the point before."""

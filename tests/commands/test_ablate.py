@@ -1,9 +1,13 @@
 import json
 import os
+import shutil
 from statistics import fmean
 
 import pytest
+from filelock import Timeout
+from torch.multiprocessing import start_processes
 
+from dcmn_plugin._host.trainer import RecoverableTrainer
 from dcmn_plugin.analysis import runs
 from dcmn_plugin.analysis.variants import variants
 from dcmn_plugin.backbones.encoders import Encoder
@@ -45,6 +49,69 @@ def test_an_interrupted_study_resumes_and_reads_each_question_once(allennlp, tmp
     for each in results["variants"]:
         assert each["difference"] == pytest.approx(each["accuracy"] - results["reference"]["accuracy"])
     assert "data:image/svg+xml" in (tmp_path / "report.html").read_text()
+
+
+PLAIN = ["--seeds", 1, "--variants", "plain head"]
+
+
+def kept_runs(folder):
+    return {file.name: file.read_text() for file in folder.glob("runs/*")}
+
+
+def test_a_run_that_was_stopped_goes_on_from_its_checkpoint(allennlp, tmp_path, monkeypatch):
+    allennlp("ablate", TINY_CONFIG, "-s", tmp_path / "unbroken", *PLAIN)
+    steps, step = [], RecoverableTrainer.batch_outputs
+
+    def stopping_once(trainer, batch, for_training):
+        steps.extend([trainer._epochs_completed] * for_training)
+        if steps == [0, 0, 1]:
+            raise KeyboardInterrupt
+        return step(trainer, batch, for_training)
+
+    monkeypatch.setattr(RecoverableTrainer, "batch_outputs", stopping_once)
+    assert allennlp("ablate", TINY_CONFIG, "-s", tmp_path / "stopped", *PLAIN).error == 130
+    allennlp("ablate", TINY_CONFIG, "-s", tmp_path / "stopped", *PLAIN)
+    assert steps == [0, 0, 1, 1, 1, 0, 0, 1, 1]
+    assert kept_runs(tmp_path / "stopped") == kept_runs(tmp_path / "unbroken")
+
+
+def test_changed_training_data_is_trained_on_and_the_old_runs_stay(allennlp, tmp_path, caplog):
+    shutil.copy(QUESTIONS, data := tmp_path / "train.jsonl")
+    command = ["ablate", TINY_CONFIG, "-s", tmp_path, "-o", {"train_data_path": str(data)}, *PLAIN]
+    allennlp(*command)
+    before = kept_runs(tmp_path)
+    data.write_text(QUESTIONS.read_text().splitlines()[0])
+    allennlp(*command)
+    assert "data has changed" in caplog.text
+    assert len(kept_runs(tmp_path)) == 4 and before.items() < kept_runs(tmp_path).items()
+
+
+def test_a_second_copy_takes_the_next_run_and_waits_only_at_the_end(allennlp, tmp_path, monkeypatch):
+    asked, finish = [], runs.Runs.finish
+
+    def first_is_taken(store, config, wait):
+        asked.append((config["model"]["type"], wait))
+        if len(asked) == 1:
+            raise Timeout("lock")
+        return finish(store, config, wait)
+
+    monkeypatch.setattr(runs.Runs, "finish", first_is_taken)
+    assert allennlp("ablate", TINY_CONFIG, "-s", tmp_path, *PLAIN).error is None
+    assert asked == [("dcmn", False), ("plain_multiple_choice", False), ("dcmn", True)]
+
+
+def test_several_workers_train_a_run_together(allennlp, tmp_path, monkeypatch):
+    started = []
+
+    def fork(*arguments, **options):  # forked workers need not import everything again
+        started.append(options["nprocs"])
+        return start_processes(*arguments, **options, start_method="fork")
+
+    monkeypatch.setattr("torch.multiprocessing.spawn", fork)
+    workers = {"distributed": {"cuda_devices": [-1, -1]}}
+    assert allennlp("ablate", TINY_CONFIG, "-s", tmp_path, "-o", workers, *PLAIN).error is None
+    curves = json.loads((tmp_path / "results.json").read_text())["reference"]["curves"]
+    assert (started, curves[0]["training_loss"][-1][0]) == ([2, 2], 10)
 
 
 def test_the_rankers_templates_are_removed_in_turn(allennlp, tmp_path):

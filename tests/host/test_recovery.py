@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import random
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from allennlp.commands.train import train_model_from_file
+from allennlp.common.checks import ConfigurationError
 from allennlp.training import Checkpointer
 from torch.testing import assert_close
 
@@ -140,3 +142,21 @@ def test_mixed_precision_runs_on_a_cpu_and_averages_accumulated_batches(tmp_path
         train(tmp_path / name, settings | changes)
     start, full, mixed = (best_weights(tmp_path / name)["linear_head.scorer.weight"] for name in runs)
     assert 0 < (mixed - full).norm() < 0.2 * (full - start).norm()
+
+
+@pytest.mark.parametrize("held_out", [{}, {"type": "hold_out", "held_out_questions": 8}])
+def test_a_run_is_not_recovered_over_changed_data(tmp_path, held_out):
+    lines = list(map(json.loads, (ROOT / "fixtures/sample/train.jsonl").read_text().splitlines()[:6]))
+    data = tmp_path / "data.jsonl"
+    data.write_text("\n".join(map(json.dumps, lines)))
+    settings = dict.fromkeys(["train_data_path", "validation_data_path"], str(data)) | held_out
+    train(tmp_path / "run", settings)
+    before = {
+        file: file.read_bytes() for name in ("*.th", "*.jsonl") for file in tmp_path.glob(f"run/{name}")
+    }
+    data.write_text("\n".join(json.dumps(line | {"passage": line["passage"] + " Or not."}) for line in lines))
+    with pytest.raises(ConfigurationError, match="data has changed"):
+        train(tmp_path / "run", settings)
+    assert before == {file: file.read_bytes() for file in before}
+    data.write_text("\n\n".join(map(json.dumps, lines)))
+    train(tmp_path / "run", settings)
