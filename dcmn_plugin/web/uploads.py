@@ -20,6 +20,7 @@ from dcmn_plugin.api import LoadedModel
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.readers import AutoReader
+from dcmn_plugin.data.readers.folders import every_file
 from dcmn_plugin.web.report import readers_notes, report, within_limit
 from dcmn_plugin.web.turns import Busy, Dropped, Job, Turns
 
@@ -119,7 +120,9 @@ class Uploads:
         with tempfile.TemporaryDirectory() as folder, readers_notes() as notes:
             for name, content in contents.items():
                 Path(folder, name).write_bytes(content)
-            path = os.path.join(folder, *contents) if len(contents) == 1 else folder
+            paths = sorted(os.path.join(folder, name) for name in contents)
+            path = paths[0] if len(paths) == 1 else folder
+            reader.files = lambda data_path: every_file(paths)  # type: ignore[method-assign]
 
             def shown(text: str) -> str:
                 return text.replace(os.path.join(folder, ""), "").replace(folder, "the upload")

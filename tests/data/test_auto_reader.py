@@ -16,6 +16,7 @@ from allennlp.data import DatasetReader
 from dcmn_plugin.data import InputError, Passage, PassageReader, Question
 from dcmn_plugin.data.readers import (
     AutoReader,
+    MultipleChoiceReader,
     MultipleChoiceTableReader,
     RaceReader,
     passage_of,
@@ -150,6 +151,23 @@ def test_a_folder_keeps_to_the_preferred_readers_files(tmp_path, caplog):
     assert read(tmp_path) == read(tmp_path / "*[1l].*") + CLEAN
     assert read(tmp_path, preferred=RaceReader()) == read(tmp_path / "1.txt")
     assert f"left out 1 file of other kinds: {tmp_path / 'clean.jsonl'}" in caplog.text
+
+
+@pytest.mark.parametrize("preferred", [MultipleChoiceReader(), MultipleChoiceTableReader()])
+def test_a_mixed_folder_is_read_whole_but_for_its_stray_files(tmp_path, caplog, preferred):
+    for name in ("clean.jsonl", "styled_last_row.xlsx"):
+        shutil.copy(SHAPES / name, tmp_path)
+    saved(tmp_path / "notes.txt", "Notes.")
+    assert read(tmp_path, preferred=preferred) == CLEAN * 2
+    assert f"left out 1 file of other kinds: {tmp_path / 'notes.txt'}" in caplog.text
+
+
+def test_an_audits_results_are_not_read_with_the_folder_that_they_lie_in(tmp_path, allennlp, archive):
+    path = shutil.copy(SHAPES / "styled_last_row.xlsx", tmp_path)
+    assert not allennlp("audit", archive, path, "-s", tmp_path / "audit").error
+    for preferred in (None, MultipleChoiceReader(), MultipleChoiceTableReader()):
+        sources = [question.source for question in questions(tmp_path, preferred=preferred)]
+        assert len(sources) == len(CLEAN) and all("styled_last_row" in source for source in sources)
 
 
 class Bars(PassageReader):

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import tempfile
 
 import openpyxl
@@ -122,6 +123,29 @@ def test_an_upload_ends_in_a_report_and_leaves_no_file(client, turns, tmp_path, 
     rows = list(openpyxl.load_workbook(io.BytesIO(client.get(f"{address}findings.xlsx").data)).active.values)
     assert rows[1][-1].startswith(source)
     assert not any(tmp_path.iterdir())
+
+
+def fixture_files(*paths):
+    return {(FIXTURES / path).name: (FIXTURES / path).read_bytes() for path in paths}
+
+
+def test_every_uploaded_file_is_read(client, turns):
+    files = fixture_files(
+        *("shapes/styled_last_row.xlsx", "shapes/clean.jsonl"),
+        *("mctest/mc160.sample.tsv", "mctest/mc160.sample.ans"),
+        *(FIXTURES / "qti/items").glob("*.*"),
+    )
+    assert "imsmanifest.xml" in files
+    page = client.get(uploaded(client, turns, files | {"README.txt": b"Notes."}), follow_redirects=True).text
+    sources = set(re.findall(r'class="[^"]*source[^"]*"[^>]*>([^:<]+):', page))
+    assert {"styled_last_row.xlsx", "clean.jsonl", "mc160.sample.tsv"} < sources
+    assert "README.txt" in page
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "paper.pdf", "picture.png", "lone.ans", "~$set.xlsx"])
+def test_an_uploaded_file_that_cannot_be_read_is_named(client, turns, name):
+    response = client.get(uploaded(client, turns, fixture_files("shapes/clean.jsonl") | {name: b"Notes."}))
+    assert response.status_code == 400 and f">{name}:" in response.text
 
 
 def test_a_bad_upload_names_its_line_and_a_setting_can_mend_it(client, turns):
