@@ -10,8 +10,6 @@ from dcmn_plugin.api import load
 from dcmn_plugin.commands.arguments import add_model_arguments
 
 LOCALHOST = "127.0.0.1"
-# Beyond those that wait for the model: for pages, /health and refusals.
-SPARE_THREADS = 8
 # A short request takes hundreds of turns with Python's lock, and may wait this many seconds for each.
 SWITCH_INTERVAL = 0.0002
 
@@ -32,10 +30,9 @@ class Serve(Subcommand):
 
 
 def serve(args: argparse.Namespace) -> None:
-    import waitress  # only this command needs the web libraries
-
-    from dcmn_plugin.web.app import create_app
-    from dcmn_plugin.web.turns import MOST_JOBS, Turns
+    from dcmn_plugin.web.app import create_app  # only this command needs the web libraries
+    from dcmn_plugin.web.listening import listen
+    from dcmn_plugin.web.turns import Turns
 
     if not 0 <= args.port < 2**16:
         raise ConfigurationError(f"--port must be from 0 to 65535, not {args.port}")
@@ -44,14 +41,7 @@ def serve(args: argparse.Namespace) -> None:
     turns = Turns(model)
     app = create_app(model, trusted_hosts, turns, args.archive_file)
     try:
-        # Only by reading ahead does waitress notice that a client has left.
-        server = waitress.create_server(
-            app,
-            host=args.host,
-            port=args.port,
-            threads=MOST_JOBS + SPARE_THREADS,
-            channel_request_lookahead=1,
-        )
+        server = listen(app, args.host, args.port)
     except (OSError, ValueError) as error:
         raise ConfigurationError(f"cannot listen on {args.host}:{args.port}: {error}") from None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

@@ -36,9 +36,7 @@ def create_app(
 ) -> Flask:
     """`trusted_hosts` keeps other sites' pages from reaching a local server under names of their own."""
     app = Flask(__name__, static_folder=None)
-    # A form may be larger than we answer, so that what was typed can be handed back.
-    largest = LARGEST_UPLOAD_MB * 2**20
-    app.config.update(MAX_CONTENT_LENGTH=largest, MAX_FORM_MEMORY_SIZE=largest, TRUSTED_HOSTS=trusted_hosts)
+    app.config.update(MAX_FORM_MEMORY_SIZE=None, TRUSTED_HOSTS=trusted_hosts)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     turns = turns or Turns(model)
     _add_guards(app)
@@ -50,6 +48,11 @@ def create_app(
         return {"status": "ok", "jobs": len(turns.jobs)}
 
     return app
+
+
+def largest_body(path: str) -> int:
+    """In bytes. The page's form may be larger than we answer, so that what was typed can be handed back."""
+    return (LARGEST_UPLOAD_MB if path in ("/", "/audit") else LARGEST_BODY_MB) * 2**20
 
 
 def _home(**values: Any) -> str:
@@ -74,7 +77,6 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
 
     @app.post("/predict")
     def predict() -> dict[str, Any]:
-        request.max_content_length = LARGEST_BODY_MB * 2**20
         passage = parse_passage(parse_json(decode_unicode(request.get_data(), _BODY), _BODY))
         return {"id": passage.id, "answers": answers_to(passage)}
 
@@ -129,6 +131,12 @@ def _add_auditing(app: Flask, model: LoadedModel, uploads: Uploads) -> None:
 
 
 def _add_guards(app: Flask) -> None:
+    @app.before_request
+    def refuse_large_bodies() -> None:
+        request.max_content_length = largest = largest_body(request.path)
+        if (request.content_length or 0) > largest:
+            raise RequestEntityTooLarge
+
     @app.before_request
     def refuse_other_sites() -> None:
         """Browsers name the site whose page sent the request. A proxy may have changed the scheme."""
