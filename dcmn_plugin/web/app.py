@@ -41,7 +41,7 @@ def create_app(
     turns = turns or Turns(model)
     _add_guards(app)
     _add_asking(app, model, turns)
-    _add_auditing(app, model, Uploads(model, name, turns))
+    _add_auditing(app, Uploads(model, name, turns))
 
     @app.get("/health")
     def health() -> dict[str, Any]:
@@ -95,7 +95,7 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
         return _home(form=request.form, passage=passage, answers=answers_to(passage), doubts=doubts)
 
 
-def _add_auditing(app: Flask, model: LoadedModel, uploads: Uploads) -> None:
+def _add_auditing(app: Flask, uploads: Uploads) -> None:
     app.before_request(uploads.forget_old)
 
     def found(token: str) -> Upload:
@@ -107,8 +107,8 @@ def _add_auditing(app: Flask, model: LoadedModel, uploads: Uploads) -> None:
             raise InputError("Choose a file of questions.")
         if (answer_format := request.form.get("answer_format") or None) not in (None, *ANSWER_FORMATS):
             raise InputError(f"answer_format is one of {', '.join(ANSWER_FORMATS)}")
-        reader = model.reader(answer_format=answer_format, repeat_passage="repeat_passage" in request.form)
-        return redirect(url_for("progress", token=uploads.start(files, reader)), 303)
+        choices = {"answer_format": answer_format, "repeat_passage": "repeat_passage" in request.form}
+        return redirect(url_for("progress", token=uploads.start(files, choices)), 303)
 
     @app.get("/audit/<token>/")
     def progress(token: str) -> Any:
@@ -177,7 +177,7 @@ def _add_guards(app: Flask) -> None:
     @app.errorhandler(Busy)
     @app.errorhandler(Dropped)
     def unavailable(error: Exception) -> tuple[Any, int, dict[str, str]]:
-        reason = "the server is busy or is stopping; try again in a few seconds"
+        reason = str(error) or "the server is busy or is stopping; try again in a few seconds"
         return *refuse(reason, 503, typed()), {"Retry-After": str(RETRY_AFTER_SECONDS)}
 
     @app.errorhandler(HTTPException)

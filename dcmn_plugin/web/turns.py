@@ -3,12 +3,15 @@
 A job gives way between its batches, and between the model's layers too: one long passage is a single batch.
 """
 
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 from more_itertools import flatten
@@ -32,6 +35,10 @@ class Busy(Exception):
 
 class Dropped(Exception):
     """Nobody waits for the job any more, or the server is stopping."""
+
+
+class _Interrupt(BaseException):
+    """No reader takes it for a fault of the file."""
 
 
 @dataclass(eq=False)
@@ -87,6 +94,23 @@ class Turns:
                 self._changed.wait(BETWEEN_CHECKS)
         raise Dropped
 
+    @contextmanager
+    def stoppable(self, job: Job) -> Iterator[None]:
+        """Drops the job from inside code that never asks whether it should go on, such as a file's parser."""
+
+        def check(frame: FrameType, event: str, called: object) -> None:
+            if event == "c_call" and (self.is_stopping or not job.is_wanted()) and _is_safe_to_leave(frame):
+                raise _Interrupt
+
+        try:
+            sys.setprofile(check)  # for this thread alone
+            try:
+                yield
+            finally:
+                sys.setprofile(None)
+        except _Interrupt:
+            raise Dropped from None
+
     def answers(self, job: Job, passages: Sequence[Passage]) -> Iterator[dict[str, Any]]:
         """One for each question."""
         slices = flatten(in_parts(passage, DEFAULT_BATCH_SIZE) for passage in passages if passage.questions)
@@ -117,3 +141,10 @@ class Turns:
         """Python aborts if it exits while a thread is inside the model."""
         with self._changed:
             self._changed.wait_for(lambda: not self.jobs, LONGEST_STOP)
+
+
+def _is_safe_to_leave(frame: FrameType) -> bool:
+    """The standard library may be holding a lock, and a half-run import would break the next one."""
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    is_importing = any(each.f_code.co_name == "<module>" for each, _ in traceback.walk_stack(frame))
+    return package not in sys.stdlib_module_names and not is_importing

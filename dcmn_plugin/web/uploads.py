@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -26,12 +27,17 @@ from dcmn_plugin.web.turns import Busy, Dropped, Job, Turns
 
 logger = logging.getLogger(__name__)
 
-MOST_RUNNING, MOST_KEPT = 4, 8
+MOST_RUNNING, MOST_KEPT_MB = 4, 500
 # In seconds. A browser lets a tab in the background ask only once a minute.
 LONGEST_UNWATCHED, LONGEST_KEPT = 150, 3600
 # These would make a name a path or a pattern, or one that Windows refuses.
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f:*?"<>|\[\]]')
 _LONGEST_NAME = 60
+_SMALLEST_KEPT_BYTES = 10_000
+_NO_ROOM = (
+    "The server has no room for another report. Each stays for an hour after it was last opened. "
+    "Try again later, or use allennlp audit."
+)
 
 
 @dataclass
@@ -39,6 +45,7 @@ class Upload:
     """It ends with either `files` or an `error`."""
 
     name: str
+    choices: dict[str, Any]
     task: str = "reading the file"
     done: int = 0
     total: int = 0
@@ -51,6 +58,10 @@ class Upload:
     def has_ended(self) -> bool:
         return bool(self.files or self.error)
 
+    @property
+    def size(self) -> int:
+        return max(_SMALLEST_KEPT_BYTES, len(self.error) + sum(map(len, self.files.values())))
+
     def is_wanted(self) -> bool:
         return not self.is_cancelled and time.monotonic() - self.last_seen < LONGEST_UNWATCHED
 
@@ -61,22 +72,22 @@ class Uploads:
     def __init__(self, model: LoadedModel, model_name: str, turns: Turns) -> None:
         self._model, self._model_name, self._turns = model, model_name, turns
         self._by_token: dict[str, Upload] = {}
-        self._places = threading.Semaphore(MOST_RUNNING)
+        self._workers = ThreadPoolExecutor(MOST_RUNNING)
         self._lock = threading.Lock()
 
-    def start(self, files: Sequence[FileStorage], reader: AutoReader) -> str:
-        """Returns the token."""
+    def start(self, files: Sequence[FileStorage], choices: dict[str, Any]) -> str:
+        """Returns the token. `choices` are settings of the reader."""
         contents = {_plain_name(file.filename or ""): file.read() for file in files}
         if len(contents) < len(files):
             raise InputError("two of the files have the same name")
-        upload, token = Upload(listed(list(contents), 3)), secrets.token_urlsafe()
-        job = self._turns.admit(upload.is_wanted)
-        if not self._places.acquire(blocking=False):
-            self._turns.finish(job)
-            raise Busy
+        upload, token = Upload(listed(list(contents), 3), choices), secrets.token_urlsafe()
         with self._lock:
+            if sum(each.size for each in self._by_token.values()) >= MOST_KEPT_MB * 2**20:
+                raise Busy(_NO_ROOM)
+            if sum(not each.has_ended for each in self._by_token.values()) >= MOST_RUNNING:
+                raise Busy
+            self._workers.submit(self._run, upload, self._turns.admit(upload.is_wanted), contents)
             self._by_token[token] = upload
-        threading.Thread(target=self._run, args=(upload, job, contents, reader), daemon=True).start()
         return token
 
     def find(self, token: str) -> Upload | None:
@@ -92,15 +103,12 @@ class Uploads:
 
     def forget_old(self) -> None:
         with self._lock:
-            ended = sorted(
-                (each.last_seen, token) for token, each in self._by_token.items() if each.has_ended
-            )
-            for place, (last_seen, token) in enumerate(reversed(ended)):
-                if place >= MOST_KEPT or time.monotonic() - last_seen > LONGEST_KEPT:
-                    del self._by_token[token]
+            oldest = time.monotonic() - LONGEST_KEPT
+            self._by_token = {key: each for key, each in self._by_token.items() if each.last_seen > oldest}
 
-    def _run(self, upload: Upload, job: Job, contents: dict[str, bytes], reader: AutoReader) -> None:
+    def _run(self, upload: Upload, job: Job, contents: dict[str, bytes]) -> None:
         try:
+            reader = self._model.reader(**upload.choices)
             upload.files = self._audit(upload, job, *self._read(job, contents, reader))
         except InputError as error:
             upload.error = str(error)
@@ -110,7 +118,6 @@ class Uploads:
             logger.exception("The audit of an upload failed")
             upload.error = f"The audit failed: {error}"
         finally:
-            self._places.release()
             self._turns.finish(job)
 
     def _read(
@@ -138,7 +145,9 @@ class Uploads:
                 return replace(passage, questions=questions, source=shown(passage.source))
 
             try:
-                return within_limit(map(renamed, self._model.read(path, reader)), path), [*map(shown, notes)]
+                with self._turns.stoppable(job):
+                    passages = within_limit(map(renamed, self._model.read(path, reader)), path)
+                return passages, [*map(shown, notes)]
             except InputError as error:
                 raise InputError(shown(str(error))) from None
 

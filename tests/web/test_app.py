@@ -2,13 +2,17 @@ import io
 import json
 import re
 import tempfile
+import threading
+from contextlib import suppress
 
 import openpyxl
 import pytest
 
 from dcmn_plugin import load
+from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.web.app import LARGEST_BODY_MB, MOST_QUESTIONS, create_app
 from dcmn_plugin.web.turns import MOST_JOBS, Turns
+from dcmn_plugin.web.uploads import MOST_RUNNING
 from tests.helpers import FIXTURES
 
 QUESTION = {"question": "Which cat?", "options": ["red", "blue"]}
@@ -153,6 +157,48 @@ def test_a_bad_upload_names_its_line_and_a_setting_can_mend_it(client, turns):
     response = client.get(uploaded(client, turns, files))
     assert response.status_code == 400 and ">set.csv:3: the passage is empty" in response.text
     assert client.get(uploaded(client, turns, files, repeat_passage="on")).location.endswith("report.html")
+
+
+def test_a_report_stays_its_hour_whatever_else_is_uploaded(client, turns, monkeypatch):
+    files = fixture_files("shapes/clean.jsonl")
+    report = uploaded(client, turns, files) + "report.html"
+    for other in [{"bad.jsonl": b"{"}, files] * 10:
+        assert client.get(uploaded(client, turns, other)).status_code == (303 if other is files else 400)
+    monkeypatch.setattr("dcmn_plugin.web.uploads.MOST_KEPT_MB", 0.1)
+    response = client.post("/audit", data={"file": (io.BytesIO(b"{"), "a.jsonl")})
+    assert response.status_code == 503 and "no room for another report" in response.text
+    assert client.get(report).status_code == 200
+    monkeypatch.setattr("dcmn_plugin.web.uploads.LONGEST_KEPT", -1)
+    assert client.get(report).status_code == 404
+    assert uploaded(client, turns, files)
+
+
+def test_cancelling_stops_a_parser_and_frees_its_place(client, turns, tmp_path, monkeypatch):
+    parsing, test_has_ended = threading.Semaphore(0), threading.Event()
+
+    def endless_scan(self, path):
+        parsing.release()
+        while not test_has_ended.is_set():
+            with suppress(Exception):  # as a reader does with a damaged file
+                path.split()
+        return iter(())
+
+    def send():
+        return client.post("/audit", data={"file": (io.BytesIO(b"{"), "a.jsonl")})
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(AutoReader, "scan", endless_scan)
+            addresses = [send().location for _ in range(MOST_RUNNING)]
+            assert all(parsing.acquire(timeout=60) for _ in addresses) and send().status_code == 503
+        for address in addresses:
+            client.post(f"{address}cancel")
+        turns.wait_until_idle()
+        assert not turns.jobs and not any(tmp_path.iterdir())
+        assert client.get(uploaded(client, turns, fixture_files("shapes/clean.jsonl"))).status_code == 303
+    finally:
+        test_has_ended.set()
 
 
 def test_an_upload_that_nobody_watches_is_dropped(client, turns, monkeypatch):
