@@ -1,6 +1,8 @@
 """The server's routes. docs/server.md lists them."""
 
 import io
+import math
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +15,7 @@ from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.entities import has_placeholder
 from dcmn_plugin.data.files import decode_unicode, parse_json
 from dcmn_plugin.data.readers import parse_passage
+from dcmn_plugin.data.records import letter
 from dcmn_plugin.data.shapes.key_column import ANSWER_FORMATS
 from dcmn_plugin.web.pages import render
 from dcmn_plugin.web.turns import Busy, Dropped, Turns
@@ -57,8 +60,15 @@ def largest_body(path: str) -> int:
 
 def _home(**values: Any) -> str:
     limits = {"typed": (LARGEST_BODY_MB, _TOO_MUCH_TYPED), "upload": (LARGEST_UPLOAD_MB, _TOO_BIG_A_FILE)}
-    usual = {"form": {}, "passage": None, "error": "", "upload_error": "", "limits": limits}
-    return render("home", **usual | values)
+    absent = dict.fromkeys(("passage", "error", "upload", "upload_error", "is_cancelled"))
+    return render("home", **absent | {"form": {}, "limits": limits} | values)
+
+
+def _tied(options: Sequence[str], probabilities: list[float]) -> list[str]:
+    """The letters of the options that share the best probability, unless they all have one text."""
+    most = max(probabilities)
+    best = [index for index, each in enumerate(probabilities) if math.isclose(each, most, abs_tol=1e-6)]
+    return list(map(letter, best)) if len({options[index] for index in best}) > 1 else []
 
 
 def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
@@ -83,7 +93,7 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
     @app.route("/", methods=["GET", "POST"])
     def ask() -> str:
         if request.method != "POST":
-            return _home()
+            return _home(is_cancelled="cancelled" in request.args)
         if sum(len(text.encode()) for text in request.form.values()) > LARGEST_BODY_MB * 2**20:
             raise RequestEntityTooLarge
         options = [each.strip() for each in request.form.get("options", "").splitlines() if each.strip()]
@@ -92,7 +102,10 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
             raise InputError("give two or more options, one on each line")
         passage = parse_passage({**line, "options": options or None})
         doubts = [finding.message for finding in duplicate_options(passage.questions[0])]
-        return _home(form=request.form, passage=passage, answers=answers_to(passage), doubts=doubts)
+        (answer,) = answers_to(passage)
+        if tied := _tied(passage.questions[0].options, answer["probabilities"]):
+            answer |= {"index": None, "evidence": []}
+        return _home(form=request.form, passage=passage, answers=[answer], doubts=doubts, tied=tied)
 
 
 def _add_auditing(app: Flask, uploads: Uploads) -> None:
@@ -113,10 +126,10 @@ def _add_auditing(app: Flask, uploads: Uploads) -> None:
     @app.get("/audit/<token>/")
     def progress(token: str) -> Any:
         if (upload := found(token)).error:
-            raise InputError(upload.error)
+            return _home(upload_error=upload.error, form=upload.choices), 400
         if upload.files:
             return redirect(url_for("result", token=token, name="report.html"), 303)
-        return render("progress", upload=upload), {"Cache-Control": "no-store"}
+        return _home(upload=upload, form=upload.choices), {"Cache-Control": "no-store"}
 
     @app.get("/audit/<token>/<any('report.html', 'findings.xlsx'):name>")
     def result(token: str, name: str) -> Any:
@@ -127,7 +140,7 @@ def _add_auditing(app: Flask, uploads: Uploads) -> None:
     @app.post("/audit/<token>/cancel")
     def cancel(token: str) -> Any:
         uploads.cancel(token)
-        return redirect(url_for("ask", _anchor="cancelled"), 303)
+        return redirect(url_for("ask", cancelled=1, _anchor="upload"), 303)
 
 
 def _add_guards(app: Flask) -> None:
@@ -155,13 +168,12 @@ def _add_guards(app: Flask) -> None:
     def refuse(reason: str, status: int, form: Any = None) -> tuple[Any, int]:
         if request.endpoint not in _PAGES:
             return {"error": reason}, status
-        if request.endpoint == "ask":
-            return _home(error=reason, form=form or {}), status
-        return _home(upload_error=reason), status
+        place = "error" if request.endpoint == "ask" else "upload_error"
+        return _home(form=form or {}, **{place: reason}), status
 
     def typed() -> Any:
         try:
-            return request.form if request.endpoint == "ask" else None
+            return request.form if request.endpoint in _PAGES else None
         except RequestEntityTooLarge:
             return None
 

@@ -68,6 +68,23 @@ def test_the_form_keeps_what_was_typed_when_it_is_refused(client):
     assert "two or more options" in response.text and "The cat is red." in response.text
 
 
+@pytest.mark.parametrize(
+    ("options", "probabilities", "tied"),
+    [
+        ("red blue grey", [1 / 3] * 3, "A, B and C"),
+        ("red blue grey", [0.2, 0.4, 0.4 + 1e-8], "B and C"),
+        ("red blue grey", [0.5, 0.25, 0.25], ""),
+        ("red blue red", [0.4, 0.2, 0.4], ""),
+    ],
+)
+def test_the_page_announces_no_answer_to_a_tie(client, turns, monkeypatch, options, probabilities, tied):
+    answers, changed = turns.answers, {"probabilities": probabilities}
+    monkeypatch.setattr(turns, "answers", lambda *asked: [each | changed for each in answers(*asked)])
+    page = client.post("/", data=LINE | {"options": options.replace(" ", "\n")}).text
+    assert ("cannot choose" in page) == (f"options {tied} equally likely" in page) == bool(tied)
+    assert {each in page for each in ("Answer: ", "<blockquote", "<mark", 'class="chosen"')} == {not tied}
+
+
 def test_too_long_a_form_keeps_its_typing(client):
     response = client.post(
         "/", data={"passage": "word " * 2**20, "question": "Which cat?", "options": "a\nb"}
@@ -154,8 +171,9 @@ def test_an_uploaded_file_that_cannot_be_read_is_named(client, turns, name):
 
 def test_a_bad_upload_names_its_line_and_a_setting_can_mend_it(client, turns):
     files = {"set.csv": b"passage,question,A,B,key\nIt is red.,Which?,red,blue,A\n,Why?,red,blue,B\n"}
-    response = client.get(uploaded(client, turns, files))
+    response = client.get(uploaded(client, turns, files, answer_format="letter"))
     assert response.status_code == 400 and ">set.csv:3: the passage is empty" in response.text
+    assert '"letter" selected' in response.text
     assert client.get(uploaded(client, turns, files, repeat_passage="on")).location.endswith("report.html")
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import threading
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -46,6 +47,23 @@ def server(trained_run):
     listening.shutdown()
 
 
+@pytest.fixture
+def home(browser, server):
+    """In a new tab, since a tab remembers its typing."""
+    browser.switch_to.new_window("tab")
+    browser.get(server.address)
+
+
+@contextmanager
+def model_held(server):
+    smaller = server.turns.admit(lambda: True)
+    smaller.size = 1  # it has the turn until it is finished
+    try:
+        yield
+    finally:
+        server.turns.finish(smaller)
+
+
 def find(browser, selector):
     return browser.find_element("css selector", selector)
 
@@ -66,16 +84,27 @@ def fits_a_phone(browser):
     return width <= 320
 
 
-def ask(browser, **fields):
+def send(browser, **fields):
     for name, text in fields.items():
         browser.execute_script("arguments[0].value = arguments[1]", find(browser, f"[name={name}]"), text)
-    browser.execute_script("window.isOld = true")
     find(browser, "#ask button").click()
-    until(browser, "!window.isOld && document.readyState == 'complete'")
 
 
-def test_the_page_answers_and_hides_an_answer_that_is_stale(browser, server):
-    browser.get(server.address)
+def ask(browser, **fields):
+    send(browser, **fields)
+    until(browser, "!document.querySelector('#ask output').value")
+
+
+def typed(browser):
+    fields = "[...document.querySelectorAll('main form')].flatMap((form) => [...new FormData(form).values()])"
+    return browser.execute_script(f"return {fields}.map((value) => value.name ?? value)")
+
+
+def wait_for_jobs(browser, count):
+    until(browser, f"fetch('/health').then((reply) => reply.json()).then((health) => health.jobs == {count})")
+
+
+def test_the_page_answers_and_hides_an_answer_that_is_stale(browser, home):
     ask(browser, passage=PASSAGE, question=f'"{MARKUP}', options=f"<b>red\n\n{MARKUP}")
     assert find(browser, "blockquote").text == find(browser, "mark.best").text
     assert find(browser, ".passage").text == find(browser, "[name=passage]").get_property("value") == PASSAGE
@@ -88,40 +117,83 @@ def test_the_page_answers_and_hides_an_answer_that_is_stale(browser, server):
     assert "Options A and C have the same text" in find(browser, "#result").text
     for selector in (".passage", "[name=passage]"):
         assert find(browser, selector).value_of_css_property("direction") == "rtl"
-    browser.back()
-    typed, answered = "document.forms.ask.passage.value", "document.querySelector('.passage').textContent"
-    until(browser, f"document.getElementById('result').hidden || {typed} == {answered}")
-    assert find(browser, "#ask button").is_enabled()
+    browser.refresh()
+    assert typed(browser)[:3] == [ARABIC, f'"{MARKUP}', "red\nblue\nred"]
 
 
-def test_the_page_shows_that_it_works_and_keeps_too_long_a_text(browser, server):
-    browser.get(server.address)
-    submit = (
-        "const form = document.forms.ask; form.passage.hidden = true; form.passage.value = 'a '.repeat(%d);"
-    )
-    submit += "return [form.onsubmit(), form.querySelector('output').value, form.passage.value.length]"
-    assert browser.execute_script(submit % 5) == [True, "Reading the passage\u2026", 10]
-    is_sent, message, length = browser.execute_script(submit % 2_200_000)
-    assert not is_sent and "over 4 MB" in message and length == 4_400_000
+def test_typing_during_an_answer_is_kept(browser, server, home):
+    with model_held(server):
+        send(browser, passage=PASSAGE, question="Which", options="red\nblue")
+        assert find(browser, "#ask output").text == "Reading the passage\u2026"
+        find(browser, "[name=question]").send_keys(" cat")
+    until(browser, "!document.getElementById('stale').hidden")
+    browser.switch_to.active_element.send_keys("?")
+    assert typed(browser)[:3] == [PASSAGE, "Which cat?", "red\nblue"]
+    ask(browser)
+    assert find(browser, "#result h2").is_displayed()
 
 
-def test_an_upload_can_be_cancelled_or_ends_in_the_report(browser, server):
-    def upload():
-        browser.get(server.address)
-        find(browser, "[name=file]").send_keys(str(PLANTED))
-        find(browser, "#upload button").click()
+def test_the_browsers_stop_keeps_the_typing_and_allows_another_try(browser, server, home):
+    with model_held(server):
+        send(browser, passage=PASSAGE, question="Which?", options="red\nblue")
+        wait_for_jobs(browser, 2)
+        assert not find(browser, "#ask button").is_enabled()
+        browser.execute_cdp_cmd("Page.stopLoading", {})
+        assert "was stopped" in find(browser, "#ask output.error").text
+    assert typed(browser)[:3] == [PASSAGE, "Which?", "red\nblue"]
+    ask(browser)
+    assert find(browser, "#result h2").is_displayed()
+
+
+def test_too_long_a_text_is_kept_and_not_sent(browser, home):
+    fill = "const field = document.forms.ask.passage; field.hidden = true; field.value = 'a '.repeat(2.2e6)"
+    browser.execute_script(fill)
+    send(browser)
+    assert "over 4 MB" in find(browser, "#ask output").text
+    assert browser.execute_script("return document.forms.ask.passage.value.length") == 4_400_000
+
+
+def test_a_refused_upload_keeps_both_forms_and_so_does_the_report(browser, home, tmp_path):
+    path = tmp_path / "set.csv"
+    path.write_text("passage,question,A,B,key\nIt is red.,Which?,red,blue,A\n,Why?,red,blue,B\n")
+    find(browser, "[name=passage]").send_keys(PASSAGE)
+    find(browser, "[name=file]").send_keys(str(path))
+    find(browser, "summary").click()
+    Select(find(browser, "[name=answer_format]")).select_by_value("letter")
+    find(browser, "#upload button").click()
+    assert "set.csv:3: the passage is empty" in find(browser, "#outcome .error").text
+    assert typed(browser) == [PASSAGE, "", "", "set.csv", "letter"]
+    find(browser, "[name=repeat_passage]").click()
+    find(browser, "#upload button").click()
+    find(browser, "nav a[href='/#upload']").click()
+    find(browser, "#ask")
+    assert typed(browser) == [PASSAGE, "", "", "", "letter", "on"]
+
+
+def test_an_upload_can_be_cancelled_or_ends_in_the_report(browser, server, home):
+    def wait_for_progress():
         until(browser, "document.getElementById('progress')?.textContent.includes('Waiting')")
 
-    smaller = server.turns.admit(lambda: True)
-    smaller.size = 1  # it has the turn until it is finished
-    upload()
-    find(browser, "button").click()
-    assert find(browser, "#cancelled").is_displayed()
-    until(browser, "fetch('/health').then((reply) => reply.json()).then((health) => health.jobs == 1)")
-    upload()
-    server.turns.finish(smaller)
+    find(browser, "[name=passage]").send_keys(PASSAGE)
+    find(browser, "[name=file]").send_keys(str(PLANTED))
+    with model_held(server):
+        find(browser, "#upload button").click()
+        wait_for_progress()
+        find(browser, "#running button").click()
+        assert find(browser, "#cancelled").is_displayed()
+        wait_for_jobs(browser, 1)
+        find(browser, "#upload button").click()
+        wait_for_progress()
+        browser.back()
+        until(browser, "!document.querySelector('main').hidden")
+        browser.forward()
+        wait_for_progress()
+        browser.refresh()
     assert find(browser, "article .source").text.startswith("planted_faults.csv:")
     assert until(browser, "fetch(document.querySelector('nav a').href).then((reply) => reply.ok)")
+    browser.back()
+    until(browser, "document.querySelector('main')?.hidden === false")
+    assert typed(browser)[0] == PASSAGE
 
 
 def test_the_report_ranks_filters_and_survives_back(browser, allennlp, archive, tmp_path):
