@@ -23,6 +23,7 @@ LONGEST_LINGER_SECONDS = 30
 class _Request(HTTPRequestParser):
     """One that is too large goes to the app with its size and no body, and the app gives the reason."""
 
+    body_rcv: Any
     is_too_large = False
 
     def received(self, data: bytes) -> int:
@@ -40,6 +41,7 @@ class _Request(HTTPRequestParser):
 class _Connection(HTTPChannel):
     """It discards the rest of a refused body. Closing at once would hide the refusal behind a reset."""
 
+    will_close: bool
     _latest: _Request | None = None
     _closes_at: float | None = None
 
