@@ -1,11 +1,11 @@
 """Finding and decoding input files, once for every reader."""
 
-import codecs
 import glob
 import io
 import json
 import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -14,19 +14,18 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
-import charset_normalizer
+import chardet
 from allennlp.common.file_utils import cached_path, open_compressed
 
 from dcmn_plugin.data.errors import InputError
 
 STANDARD_INPUT = "-"
 COMPRESSIONS = (".gz", ".bz2", ".xz")
-# A few accents in English text are too little to tell one code page from another.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# Only one is Latin: a few accents in English text are too little to tell two such apart.
+CODE_PAGES = ("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949")
 _NOT_UNICODE = "the text encoding is not Unicode; save the file as UTF-8"
-# No valid text decodes to half a character.
-_MARK_BAD_BYTES, _BAD_BYTE = "dcmn_plugin.mark", "\udcff"
-codecs.register_error(_MARK_BAD_BYTES, lambda error: (_BAD_BYTE, error.end))  # type: ignore[attr-defined]
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class Pipe(str):
@@ -111,17 +110,35 @@ def _opened(path: str) -> Iterator[io.BufferedReader]:
     try:
         with open_compressed(path, "rb", encoding=None) as file:
             yield file
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}", path) from None
+
+
+def encoding_of(content: bytes, code_pages: tuple[str, ...] = ()) -> str:
+    """The first bytes tell which Unicode it is, but any byte may tell of a code page."""
+    sample = max(len(content), 1) if code_pages else 64
+    found = chardet.detect(
+        content, max_bytes=sample, include_encodings=UNICODE + code_pages, no_match_encoding=None
+    )
+    return found["encoding"] or "utf-8"
+
+
+def decode_unicode(content: bytes, path: str, first_line: int = 1, code_pages: tuple[str, ...] = ()) -> str:
+    try:
+        return content.decode(encoding_of(content, code_pages))
+    except UnicodeDecodeError as error:
+        line = first_line + content.count(b"\n", 0, error.start)
+        raise InputError(_NOT_UNICODE, f"{path}:{line}") from None
 
 
 def read_text(path: str) -> str:
     """For formats that do not state their encoding."""
-    matches = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS)
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if match is None:
-        raise InputError("not text in Unicode or Windows-1252; save the file as UTF-8", f"{path}:1")
-    return str(match)
+    return decode_unicode(read_bytes(path), path, code_pages=CODE_PAGES)
+
+
+def read_json_text(path: str) -> str:
+    """JSON is always Unicode, so a stray byte is damage and not a code page."""
+    return decode_unicode(read_bytes(path), path)
 
 
 def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
@@ -133,19 +150,6 @@ def _not_blank(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
-def read_json_text(path: str) -> str:
-    return decode_unicode(read_bytes(path), path)
-
-
-def decode_unicode(content: bytes, path: str, first_line: int = 1) -> str:
-    """JSON is always Unicode. Guessing among code pages garbles mostly ASCII files, even valid UTF-8."""
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        line = first_line + content.count(b"\n", 0, error.start)
-        raise InputError(_NOT_UNICODE, f"{path}:{line}") from None
-
-
 def streamed_lines(path: str) -> Iterator[tuple[int, str]]:
     """The lines of a Unicode file that are not blank. Those of a pipe are passed on as they arrive."""
     if isinstance(pipe := with_kept_start(path), Pipe):
@@ -153,10 +157,10 @@ def streamed_lines(path: str) -> Iterator[tuple[int, str]]:
         yield from _not_blank(decode_unicode(line, path, number) for number, line in lines)
         return
     with _opened(path) as file:
-        encoding = json.detect_encoding(file.peek(4)[:4])
-        # A bad byte is marked and reported at its own line, so that the lines before it still count.
-        for number, line in _not_blank(io.TextIOWrapper(file, encoding, errors=_MARK_BAD_BYTES)):
-            if _BAD_BYTE in line:
+        text = io.TextIOWrapper(file, encoding_of(file.peek(64)), errors="surrogateescape")
+        # A bad byte is reported at its own line, so that the lines before it still count.
+        for number, line in _not_blank(text):
+            if not line.isascii() and _UNDECODED_BYTE.search(line):
                 raise InputError(_NOT_UNICODE, f"{path}:{number}")
             yield number, line
 

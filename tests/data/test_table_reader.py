@@ -70,6 +70,22 @@ def test_any_usual_separator_and_encoding(tmp_path, separator, encoding):
     assert read(write(tmp_path, ROWS, encoding, delimiter=separator)) == read(CLEAN)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "rows_above"),
+    [
+        ("Is 3≤1?", "utf-8", 0),
+        ("Is 3≤1?", "utf-8", 300),
+        ("Is it 20°C in the café?", "cp1252", 300),
+        ("北京是中国的首都。那里有多少人?", "gbk", 0),
+        ("Сколько людей живёт в этом большом городе?", "cp1251", 0),
+    ],
+)
+def test_one_question_tells_the_encoding(tmp_path, text, encoding, rows_above):
+    plain = ["It rains all day. " * 60, "Which?", "x", "y", "z", "B"]
+    rows = [SHORT_HEADER, *[plain] * rows_above, ["Text.", text, *plain[2:]]]
+    assert questions(write(tmp_path, rows, encoding))[-1].text == text
+
+
 UNTIDY = {
     "title": [["Unit 4; reading, part one"], [], *ROWS],
     "empty rows": [[], HEADER, [""] * 8, *BODY[:1], [" "], *BODY[1:], [], [""] * 8],

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import find_files, read_bytes
+from dcmn_plugin.data.files import CODE_PAGES, decode_unicode, find_files, read_bytes
 from dcmn_plugin.data.markup import html_text, parse_xml, tag_of
 from dcmn_plugin.data.zips import ZIP_START, opened_zip
 
@@ -64,10 +64,7 @@ class Package:
             raise InputError(
                 f"it shows {link!r:.80}, which is not in the package; give the whole zip or folder"
             )
-        try:
-            return html_text(self.files[target].decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise InputError(f"it shows {link!r:.80}, which is not UTF-8") from None
+        return html_text(decode_unicode(self.files[target], self.prefix + target, code_pages=CODE_PAGES))
 
     def description(self, name: str) -> str:
         """Canvas keeps a quiz's description in a file beside it."""

@@ -1,10 +1,9 @@
 """Tells from a file's name and first bytes which readers it may be for."""
 
-import json
 import re
 
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import read_start, suffix_of
+from dcmn_plugin.data.files import encoding_of, read_start, suffix_of
 from dcmn_plugin.data.readers.cnn_dailymail import CnnDailyMailReader
 from dcmn_plugin.data.readers.dream import DreamReader
 from dcmn_plugin.data.readers.exam_text import ExamTextReader
@@ -61,7 +60,7 @@ def readers_for(path: str) -> Readers:
 
 def readers_for_text(start: bytes, suffix: str, path: str) -> Readers:
     # Only ASCII is looked for, so a code page can do no harm here.
-    text = start.decode(json.detect_encoding(start), "replace").lstrip()
+    text = start.decode(encoding_of(start), "replace").lstrip()
     first_line = text.partition("\n")[0]
     if suffix in (".json", ".jsonl") or _JSON.match(text):
         return _json_readers(text)
