@@ -1,6 +1,8 @@
 """Finding and decoding input files, once for every reader."""
 
+import bz2
 import glob
+import gzip
 import io
 import json
 import lzma
@@ -8,19 +10,20 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
 import chardet
-from allennlp.common.file_utils import cached_path, open_compressed
+from allennlp.common.file_utils import cached_path
 
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.limits import SMALL_UNPACKED, Unpacking
 
 STANDARD_INPUT = "-"
-COMPRESSIONS = (".gz", ".bz2", ".xz")
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Only one is Latin: a few accents in English text are too little to tell two such apart.
 CODE_PAGES = ("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949")
@@ -105,11 +108,30 @@ def read_bytes(path: str) -> bytes:
         return file.read()
 
 
+class _Unpacked(io.RawIOBase):
+    """Measured against the bytes read so far, so that a large file is refused as soon as a small one."""
+
+    def __init__(self, packed: BinaryIO, unpack: Callable[..., Any], path: str) -> None:
+        self._packed, self._stream, self._unpacking = packed, unpack(packed), Unpacking(path, 0)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self._stream.read(len(buffer))
+        self._unpacking.packed = self._packed.tell()
+        self._unpacking.add_text(chunk)
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
+
 @contextmanager
-def _opened(path: str) -> Iterator[io.BufferedReader]:
+def _opened(path: str, ahead: int = io.DEFAULT_BUFFER_SIZE) -> Iterator[io.BufferedReader]:
+    """A compressed file is unpacked `ahead` bytes at a time."""
+    unpack = COMPRESSIONS.get(PurePath(path.lower()).suffix)
     try:
-        with open_compressed(path, "rb", encoding=None) as file:
-            yield file
+        with open(cached_path(path), "rb") as file:
+            yield io.BufferedReader(_Unpacked(file, unpack, path), ahead) if unpack else file
     except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}", path) from None
 
@@ -156,7 +178,8 @@ def streamed_lines(path: str) -> Iterator[tuple[int, str]]:
         lines = enumerate(chain(io.BytesIO(pipe.kept), pipe.stream), 1)
         yield from _not_blank(decode_unicode(line, path, number) for number, line in lines)
         return
-    with _opened(path) as file:
+    # Far enough ahead to meet the limit before any line is answered.
+    with _opened(path, ahead=SMALL_UNPACKED + 1) as file:
         text = io.TextIOWrapper(file, encoding_of(file.peek(64)), errors="surrogateescape")
         # A bad byte is reported at its own line, so that the lines before it still count.
         for number, line in _not_blank(text):

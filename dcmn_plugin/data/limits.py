@@ -1,11 +1,16 @@
-"""Refuses a passage and its questions that ask for too much work. docs/limits.md explains the numbers."""
+"""Refuses a file or a passage that asks for too much work. docs/limits.md explains the numbers."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage, Question
 
+# Real files grow some tens of times. Small ones may grow as they like.
+MAX_GROWTH, SMALL_UNPACKED = 200, 20 * 2**20
+# A line, a cell or a tag takes time and memory even when it is empty.
+PIECE_BYTES, _PIECE_STARTS = 40, b"\n\r\t,;|<"
 MAX_TOKENS = 1_000_000
 MAX_SENTENCES = 100_000
 MAX_WORK = 40_000_000
@@ -22,6 +27,25 @@ _SYMBOL = re.compile(r"[<^\u00a2-\u00b1\u00d7\u00f7\u20a0-\u2bff\U0001d000-\U000
 _TOKENS_IN_A_NAME = 8
 _LETTERS_IN_A_TOKEN = 5
 _IN_PARTS = "; give the passage fewer questions at a time, or shorten it"
+
+
+@dataclass
+class Unpacking:
+    """Counts what `packed` bytes of a file unpack to, and refuses the file at the limit."""
+
+    path: str
+    packed: int
+    size: int = 0
+
+    def add(self, size: int, pieces: int = 0) -> None:
+        self.size += size + PIECE_BYTES * pieces
+        if self.size > max(SMALL_UNPACKED, MAX_GROWTH * self.packed):
+            limit = f"{MAX_GROWTH} times its size or {SMALL_UNPACKED // 2**20} MB, whichever is more"
+            counting = f"each line, cell or tag counts {PIECE_BYTES} bytes"
+            raise InputError(f"it unpacks to more than the limit of {limit} ({counting})", self.path)
+
+    def add_text(self, text: bytes) -> None:
+        self.add(len(text), pieces=len(text) - len(text.translate(None, _PIECE_STARTS)))
 
 
 @lru_cache(64)

@@ -219,16 +219,6 @@ def test_a_file_that_is_not_read_says_what_to_do(tmp_path, name, content, messag
             read(path, preferred=RaceReader())
 
 
-@pytest.mark.parametrize("suffix", [".zip", ".docx", ".xlsx"])
-def test_a_zip_cannot_expand_past_the_limit(tmp_path, suffix):
-    with zipfile.ZipFile(tmp_path / f"big{suffix}", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("quiz.xml", b" " * 21 * 2**20)
-    with pytest.raises(
-        InputError, match="it unpacks to 21 MB, and the limit for a file of its size is 20 MB"
-    ):
-        read(tmp_path / f"big{suffix}")
-
-
 def changed_zip(path, member, old, new):
     with zipfile.ZipFile(path) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}

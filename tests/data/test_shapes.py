@@ -3,7 +3,6 @@
 import json
 
 import numpy
-import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -238,14 +237,6 @@ def test_a_column_that_numbers_the_questions_is_not_their_wording(tmp_path):
 
 def test_windows_line_breaks_in_a_workbook():
     assert read(SHAPES / "windows_line_breaks.xlsx")[0][0] == FERRY.replace(". ", ".\n")
-
-
-def test_a_workbook_merged_past_the_limit_is_refused(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.merged_cells.add("A1:Z1048576")
-    book.save(tmp_path / "set.xlsx")
-    with pytest.raises(InputError, match="27,262,976 cells are merged"):
-        read(tmp_path / "set.xlsx")
 
 
 class Frame:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import Any
 
+from lxml import etree
+
 from dcmn_plugin.data.markup import PICTURE, tag_of
 from dcmn_plugin.data.zips import opened_zip
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "blip": PICTURE}
-# Settings, deleted or moved text, a second copy for old versions of Word, and a text box's paragraphs.
-_NOT_SHOWN_HERE = ("pPr", "rPr", "del", "moveFrom", "Fallback", "p")
+# Settings, deleted or moved text, and a text box's paragraphs.
+_NOT_SHOWN_HERE = ("pPr", "rPr", "del", "moveFrom", "p")
 
 
 def word_paragraphs(content: bytes, path: str) -> list[str]:
@@ -21,8 +23,9 @@ def word_paragraphs(content: bytes, path: str) -> list[str]:
     with opened_zip(content, path, ".docx document"):
         document = docx.Document(io.BytesIO(content))
         lists = _Lists(document)
-        paragraphs = document.element.body.xpath(".//w:p[not(ancestor::*[local-name() = 'Fallback'])]")
-        return [lists.label(paragraph) + "".join(_pieces(paragraph)) for paragraph in paragraphs]
+        etree.strip_elements(document.element.body, "{*}Fallback")  # a second copy, for old versions of Word
+        paragraphs = document.element.body.iter(f"{_W}p")
+        return [lists.label(each) + "".join(_pieces(each)) if len(each) else "" for each in paragraphs]
 
 
 def _pieces(element: Any) -> Iterator[str]:
