@@ -21,19 +21,18 @@ Item = Text | Question | InputError | Note | Skipped
 
 def grouped(items: Iterable[Item]) -> Iterator[Entry]:
     """Texts with no question between them are one passage."""
-    passage, was_asked = Text("", ""), False
+    texts: list[Text] = []
     questions: list[Question] = []
+    was_asked = False
     for item in items:
         if questions and isinstance(item, Text | InputError):
-            yield attempted(_passage, passage, questions)
+            yield attempted(_passage, texts, questions)
             questions = []
-        if isinstance(item, Text) and was_asked:
-            passage, was_asked = item, False
-        elif isinstance(item, Text):
-            passage = Text(
-                f"{passage.text}\n{item.text}".strip(), passage.source if passage.text else item.source
-            )
-        elif isinstance(item, Question) and passage.text:
+        if isinstance(item, Text):
+            if was_asked:
+                texts, was_asked = [], False
+            texts += [item] * bool(item.text.strip())
+        elif isinstance(item, Question) and texts:
             questions.append(item)
         elif isinstance(item, Question):
             yield Note("no passage, and so no evidence, for questions with no text before them")
@@ -42,12 +41,12 @@ def grouped(items: Iterable[Item]) -> Iterator[Entry]:
             yield item
         was_asked |= isinstance(item, Question | Skipped | InputError)
     if questions:
-        yield attempted(_passage, passage, questions)
+        yield attempted(_passage, texts, questions)
 
 
-def _passage(passage: Text, questions: list[Question]) -> Passage:
-    with located(passage.source):
-        return Passage(passage.text, tuple(questions), source=passage.source)
+def _passage(texts: list[Text], questions: list[Question]) -> Passage:
+    with located(source := texts[0].source):
+        return Passage("\n".join(each.text.strip() for each in texts), tuple(questions), source=source)
 
 
 def scored(question: Question, scores: Sequence[float]) -> Question:

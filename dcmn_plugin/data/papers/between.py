@@ -1,5 +1,6 @@
 """Sorts what stands between two questions into a passage, questions with no options, and titles."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import dropwhile
 
@@ -27,7 +28,8 @@ class Between:
 
     def after(self, passage: str) -> str:
         """The passage from here on. A few words with no heading only add to a longer one."""
-        is_aside = len(self.text.split()) < min(FEWEST_PASSAGE_WORDS, len(passage.split()) / 2)
+        words = len(passage.split(maxsplit=2 * FEWEST_PASSAGE_WORDS))
+        is_aside = len(self.text.split()) < min(FEWEST_PASSAGE_WORDS, words / 2)
         has_heading = any(line.heading is not None for line in self.passage)
         return f"{passage}\n\n{self.text}" if is_aside and not has_heading else self.text
 
@@ -40,17 +42,19 @@ def sort_between(lines: list[Line], last: Block | None, following: Block | None)
     """A numbered line is a question if its number is a missing one. Otherwise it numbers a paragraph."""
     between = Between()
     last_number, next_number = (block.number if block else None for block in (last, following))
-    while last_number and (rest := list(dropwhile(lambda line: line.is_instruction, lines))):
-        if rest[0].number != last_number + 1 or rest[0].number == next_number:
+    start, end = 0, len(lines)
+    while last_number and (at := _past(lines, start, lambda line: line.is_instruction)) < end:
+        if lines[at].number != last_number + 1 or lines[at].number == next_number:
             break
-        between.open_above.append(rest[0])
-        lines, last_number = list(dropwhile(_goes_on, rest[1:])), last_number + 1
-    while next_number and next_number - 1 != last_number:
-        numbered = [at for at, line in enumerate(lines) if line.number is not None]
-        if not numbered or lines[numbered[-1]].number != next_number - 1:
+        between.open_above.append(lines[at])
+        start, last_number = _past(lines, at + 1, _goes_on), last_number + 1
+    for at in (at for at in reversed(range(start, end)) if lines[at].number is not None):
+        if not next_number or next_number - 1 == last_number or lines[at].number != next_number - 1:
             break
-        between.open_below.insert(0, lines[numbered[-1]])
-        lines, next_number = lines[: numbered[-1]], next_number - 1
+        between.open_below.append(lines[at])
+        end, next_number = at, next_number - 1
+    between.open_below.reverse()
+    lines = lines[start:end]
 
     # Where blank lines part the questions, text that is not parted from a key explains it.
     explains = (
@@ -65,6 +69,10 @@ def sort_between(lines: list[Line], last: Block | None, following: Block | None)
     passage = set(between.passage)
     between.left_out = [line for line in lines if line not in passage]
     return between
+
+
+def _past(lines: list[Line], start: int, is_passed: Callable[[Line], bool]) -> int:
+    return next((at for at in range(start, len(lines)) if not is_passed(lines[at])), len(lines))
 
 
 def _goes_on(line: Line) -> bool:

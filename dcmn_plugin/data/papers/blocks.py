@@ -1,5 +1,6 @@
 """Finds a paper's questions. Each is a run of lettered options, with its wording above and its key below."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 
 from dcmn_plugin.data.papers.lines import Line, Option
@@ -28,6 +29,7 @@ def blocks_of(lines: list[Line]) -> tuple[list[Block], list[Line]]:
     """The questions, and the lines after the last."""
     blocks: list[Block] = []
     is_spaced = any(line.after_blank for line in lines)
+    unlettered = [*(at for at, line in enumerate(lines) if not line.is_lettered), len(lines)]
     start = at = 0
     while at < len(lines):
         options, end = _options(lines, at)
@@ -35,9 +37,12 @@ def blocks_of(lines: list[Line]) -> tuple[list[Block], list[Line]]:
             at += 1
             continue
         first = _wording_start(lines, start, at, blocks[-1].number if blocks else 0, is_spaced)
-        block = Block(lines[start:first], lines[first:at], options)
+        block = Block([], lines[first:at], options)
+        if end < len(lines) and _is_stray(lines[end], options):
+            block.stray, end = lines[end], unlettered[bisect_left(unlettered, end)]
         end = _read_below(block, lines, end)
         if _is_question(block, blocks):
+            block.before = lines[start:first]
             blocks.append(block)
             start = at = end
         else:
@@ -104,10 +109,6 @@ def _wording_start(lines: list[Line], start: int, end: int, last_number: int | N
 
 def _read_below(block: Block, lines: list[Line], at: int) -> int:
     """Takes the key and passes over any explanation. Returns where they end."""
-    if at < len(lines) and _is_stray(lines[at], block.options):
-        block.stray = lines[at]
-        while at < len(lines) and lines[at].is_lettered:
-            at += 1
     in_remark = False
     for end in range(at, len(lines)):
         line = lines[end]

@@ -91,7 +91,7 @@ class Line:
         match = _KEY.fullmatch(self.text)
         return (match[1] or match[2] or "").strip("_ ") if match else None
 
-    @property
+    @cached_property
     def heading(self) -> str | None:
         """What follows `Passage 1:`, which may be nothing."""
         match = _HEADING.fullmatch(self.text)

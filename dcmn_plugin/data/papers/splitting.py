@@ -27,7 +27,9 @@ def paper_lines(paragraphs: Sequence[str]) -> list[Line]:
 
 
 def _pieces(line: Line, below: Line | None) -> Iterator[Line]:
-    starts = _option_starts(line, below)
+    if not (starts := _option_starts(line, below)):
+        yield line  # with all that it has worked out about itself
+        return
     for start, end in zip([0, *starts], [*starts, None], strict=True):
         yield replace(line, text=line.text[start:end].strip(), after_blank=line.after_blank and not start)
 

@@ -3,27 +3,29 @@
 import os
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from lxml import etree
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.files import CODE_PAGES, decode_unicode, find_files, read_bytes
+from dcmn_plugin.data.limits import Unpacking
 from dcmn_plugin.data.markup import html_text, parse_xml, tag_of
 from dcmn_plugin.data.zips import ZIP_START, opened_zip
 
 MANIFEST = "imsmanifest.xml"
 _DOCUMENTS = (".xml", ".qti")
 _TEXTS = (".html", ".htm", ".xhtml", ".txt")
+_LINK_MARK = "\ufdd0"  # Unicode keeps it for a program's own use
 
 
-@dataclass(frozen=True)
 class Package:
     """`prefix` stands before a file's name in messages."""
 
-    files: dict[str, bytes]
-    prefix: str
+    def __init__(self, files: dict[str, bytes], prefix: str) -> None:
+        self.files, self.prefix = files, prefix
+        self._texts: dict[str, str] = {}
+        self._copies = Unpacking("", sum(map(len, files.values())))
 
     @classmethod
     def open(cls, path: str) -> "Package":
@@ -59,12 +61,25 @@ class Package:
         ]
         return ((name, roots[name]) for name in dict.fromkeys([*listed, *roots]) if name in roots)
 
-    def linked_text(self, name: str, link: str) -> str:
+    def link(self, name: str, link: str) -> str:
+        """A mark that stands for the linked file's text until `with_linked` puts that in."""
         if (target := _resolved(name, link)) not in self.files:
             raise InputError(
                 f"it shows {link!r:.80}, which is not in the package; give the whole zip or folder"
             )
-        return html_text(decode_unicode(self.files[target], self.prefix + target, code_pages=CODE_PAGES))
+        if (mark := _LINK_MARK + quote(target)) not in self._texts:
+            self._texts[mark] = html_text(
+                decode_unicode(self.files[target], self.prefix + target, code_pages=CODE_PAGES)
+            )
+        return mark
+
+    def with_linked(self, text: str) -> str:
+        """Items that show the same share one text. Those that add their own words each need a copy."""
+        if _LINK_MARK in text and text not in self._texts:
+            lines = [self._texts.get(line, line) for line in text.split("\n")]
+            self._copies.add(sum(map(len, lines)))
+            self._texts[text] = "\n".join(filter(None, lines))
+        return self._texts.get(text, text)
 
     def description(self, name: str) -> str:
         """Canvas keeps a quiz's description in a file beside it."""
@@ -79,6 +94,6 @@ def _resolved(name: str, link: str) -> str:
 
 def whole_packages(paths: list[str]) -> list[str]:
     """A manifest stands for all the files in its folder, which are then left out."""
-    manifests = [path for path in paths if os.path.basename(path).lower() == MANIFEST]
+    manifests = {path for path in paths if os.path.basename(path).lower() == MANIFEST}
     folders = tuple(os.path.join(os.path.dirname(path), "") for path in manifests)
     return [path for path in paths if path in manifests or not path.startswith(folders)]

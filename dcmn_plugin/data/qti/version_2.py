@@ -1,6 +1,6 @@
 """QTI 2.x, in which each file holds one item."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from lxml import etree
 
@@ -8,6 +8,7 @@ from dcmn_plugin.data.entries import Skipped
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.markup import PICTURE, element_text, tag_of
 from dcmn_plugin.data.passage import Question
+from dcmn_plugin.data.qti.package import Package
 from dcmn_plugin.data.qti.scores import points, with_key
 from dcmn_plugin.data.quiz_items import Text
 
@@ -15,17 +16,21 @@ _FEEDBACK = ("{*}feedbackInline", "{*}feedbackBlock")
 
 
 def assessment_item(
-    item: etree._Element, source: str, linked_text: Callable[[str], str]
+    item: etree._Element, source: str, package: Package, name: str
 ) -> tuple[str, Text | Question | Skipped]:
-    """The item's own passage, if it has one, and the item. `linked_text` gives a file of the package."""
+    """The item's own passage, if it has one, and the item. `name` is its file in the package."""
+
+    def shown(element: etree._Element) -> str:
+        return package.with_linked(element_text(element))
+
     with located(source):
         body = item.find("{*}itemBody")
         if body is None:
             raise InputError("the item has no <itemBody>")
-        _keep_what_is_shown(body, linked_text)
+        _keep_what_is_shown(body, package, name)
         asking = [each for each in body.iter() if tag_of(each).endswith("Interaction")]
         if not asking:
-            return "", Text(element_text(body), source)
+            return "", Text(shown(body), source)
         interaction, kind = asking[0], tag_of(asking[0])
         if len(asking) > 1 or kind not in ("choiceInteraction", "inlineChoiceInteraction"):
             return "", Skipped(kind if len(asking) == 1 else "item with several responses", source)
@@ -34,24 +39,24 @@ def assessment_item(
             return "", Skipped(f"{kind} with several answers", source)
 
         choices = list(interaction.iter("{*}simpleChoice", "{*}inlineChoice"))
-        options = tuple(map(element_text, choices))
-        prompt = "\n".join(map(element_text, interaction.iter("{*}prompt")))
+        options = tuple(map(shown, choices))
+        prompt = "\n".join(map(shown, interaction.iter("{*}prompt")))
         interaction.clear(keep_tail=True)
         interaction.text = "____" if kind == "inlineChoiceInteraction" else " "
         # With no prompt, the body asks the question.
-        passage, text = (element_text(body), prompt) if prompt else ("", element_text(body))
+        passage, text = (shown(body), prompt) if prompt else ("", shown(body))
         identifiers = [choice.get("identifier", "") for choice in choices]
         return passage, with_key(Question(text, options, source=source), identifiers, _awards(item))
 
 
-def _keep_what_is_shown(body: etree._Element, linked_text: Callable[[str], str]) -> None:
+def _keep_what_is_shown(body: etree._Element, package: Package, name: str) -> None:
     etree.strip_elements(body, *_FEEDBACK, with_tail=False)
     for rubric in body.findall(".//{*}rubricBlock"):
         if "candidate" not in rubric.get("view", "candidate"):
             rubric.clear(keep_tail=True)
     for link in list(body.iter("{*}object", "{*}include")):
         is_text = tag_of(link) == "include" or link.get("type", "").startswith("text/")
-        text = linked_text(link.get("data") or link.get("href", "")) if is_text else PICTURE
+        text = package.link(name, link.get("data") or link.get("href", "")) if is_text else PICTURE
         link.clear(keep_tail=True)
         link.tag, link.text = "pre", text
 

@@ -44,7 +44,7 @@ _JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
 # RACE's questions are texts, where other files have objects.
 _RACE = re.compile(r'"questions"\s*:\s*\[\s*["\]]', re.IGNORECASE)
 _MCTEST = re.compile(r"mc\d+\.[^\t\n]*\t|[^\n]*\t(?:one|multiple):", re.IGNORECASE)
-_OPTION_B = re.compile(r"^\s*\*?\(?B[.)]", re.IGNORECASE | re.MULTILINE)
+_OPTION_B = re.compile(r"^[^\S\n]*\*?\(?B[.)]", re.IGNORECASE | re.MULTILINE)
 
 
 def readers_for(path: str) -> Readers:

@@ -25,6 +25,6 @@ class ExamTextReader(PassageReader):
         if suffix_of(path) == ".docx" or start.startswith(ZIP_START):
             paragraphs = word_paragraphs(read_bytes(path), path)
         else:
-            paragraphs = re.split(r"\r*\n|\r", read_text(path))
+            paragraphs = re.split(r"(?<!\r)\r*\n|\r", read_text(path))
         yield Note("a typed paper")
         yield from grouped(paper_items(paragraphs, path))

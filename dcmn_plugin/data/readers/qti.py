@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from functools import partial
 
 from allennlp.data import DatasetReader
 from lxml import etree
@@ -63,7 +62,7 @@ def _version_2(package: Package, documents: list[tuple[str, etree._Element]]) ->
     shown = ""
     for name, root in documents:
         source = f"{package.prefix}{name}:{root.sourceline}"
-        found = attempted(assessment_item, root, source, partial(package.linked_text, name))
+        found = attempted(assessment_item, root, source, package, name)
         passage, item = (shown, found) if isinstance(found, InputError) else found
         # An item's own passage is not that of the next item.
         if passage != shown:

@@ -1,9 +1,12 @@
 """Works out, from their names alone, which of a record's fields is the passage, the question and so on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from operator import itemgetter
 from string import ascii_lowercase
+
+from more_itertools import map_reduce
 
 from dcmn_plugin.data.shapes.names import (
     DISTRACTOR_PREFIXES,
@@ -35,6 +38,21 @@ class Shape:
     counts: str | None = None
     # The names in a user's `columns` that the record lacks, by field.
     lacking: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def spelt(self) -> dict[str, tuple[str, str]]:
+        """Each name's `spellings`, worked out once: a wide table overflows their cache."""
+        return {name: spellings(name) for name in self.names}
+
+    @cached_property
+    def by_spelling(self) -> dict[str, list[str]]:
+        return dict(
+            map_reduce(
+                ((key, name) for name, keys in self.spelt.items() for key in keys),
+                itemgetter(0),
+                itemgetter(1),
+            )
+        )
 
     @property
     def used(self) -> list[str]:
@@ -69,7 +87,7 @@ def shape_of(names: tuple[str, ...], mapped: Mapped, is_table: bool = False, nes
             shape.fields[role] = name
     shape.needs_question = given.get("question") != ()
     # In JSON, a list named `options` wins over fields for each option. In a table, they win.
-    if "options" not in given and (is_table or not _find(names, "options")):
+    if "options" not in given and (is_table or not _find(shape, "options")):
         _find_option_fields(shape, given)
     left_out = {
         "passage": nested,
@@ -83,30 +101,30 @@ def shape_of(names: tuple[str, ...], mapped: Mapped, is_table: bool = False, nes
     return shape
 
 
-def _find(names: Sequence[str], wanted: str) -> str | None:
+def _find(shape: Shape, wanted: str, taken: Container[str] = ()) -> str | None:
     """A name as it is typed wins over the same name with other punctuation, or with a remark."""
     key = spellings(wanted)[0]
-    matches = [name for name in names if key in spellings(name)]
+    matches = [name for name in shape.by_spelling.get(key, ()) if name not in taken]
     return min(
-        matches, key=lambda name: (name.strip().lower() != wanted, spellings(name)[0] != key), default=None
+        matches, key=lambda name: (name.strip().lower() != wanted, shape.spelt[name][0] != key), default=None
     )
 
 
 def _mapped(shape: Shape, role: str, heading: str) -> str:
-    if (name := _find(shape.names, heading)) is None:
+    if (name := _find(shape, heading)) is None:
         shape.lacking[role] = ", ".join(filter(None, [shape.lacking.get(role), heading]))
     return name or ""
 
 
 def _find_field(shape: Shape, role: str, rows: Iterable[str | Name]) -> None:
-    free = shape.unused
+    taken = set(shape.used)
     for row in (Name(row) if isinstance(row, str) else row for row in rows):
-        if row.beside and not _find(shape.names, row.beside):
+        if row.beside and not _find(shape, row.beside):
             continue
         if row.name == NO_QUESTION:
             shape.needs_question = False
             return
-        if name := _find(free, row.name):
+        if name := _find(shape, row.name, taken):
             shape.fields[role] = name
             shape.counts = row.counts or shape.counts
             return
@@ -120,8 +138,8 @@ def _find_option_fields(shape: Shape, given: dict[str, tuple[str, ...]]) -> None
         if (match := OPTION_FIELD.fullmatch(column_key(role)))
     }
     # Beside a column named `options`, one named A or "answer 1" is something else.
-    for prefix in ["option"] if _find(shape.names, "options") else (*OPTION_PREFIXES, *DISTRACTOR_PREFIXES):
-        labelled = _labelled(shape.unused, prefix) | (renamed if prefix == "option" else {})
+    for prefix in ["option"] if _find(shape, "options") else (*OPTION_PREFIXES, *DISTRACTOR_PREFIXES):
+        labelled = _labelled(shape, prefix) | (renamed if prefix == "option" else {})
         order = max(_LABEL_ORDERS, key=lambda labels: _run(labels, labelled))
         length = _run(order, labelled)
         # A lone letter far from the run, such as N, heads some other column.
@@ -133,10 +151,12 @@ def _find_option_fields(shape: Shape, given: dict[str, tuple[str, ...]]) -> None
             return
 
 
-def _labelled(names: list[str], prefix: str) -> dict[str, str]:
+def _labelled(shape: Shape, prefix: str) -> dict[str, str]:
     labelled: dict[str, str] = {}
-    for name in sorted(names, key=lambda name: len(set(spellings(name)))):  # those with a remark last
-        labels = (key.removeprefix(prefix) for key in spellings(name) if key.startswith(prefix))
+    for name in sorted(
+        shape.unused, key=lambda name: len(set(shape.spelt[name]))
+    ):  # those with a remark last
+        labels = (key.removeprefix(prefix) for key in shape.spelt[name] if key.startswith(prefix))
         if label := next(filter(_LABELS.__contains__, labels), None):
             labelled.setdefault(label, name)
     if "r" not in labelled:  # until there is an option R, `options` is a plural

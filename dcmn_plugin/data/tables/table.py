@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import eq
 from typing import Any
+
+from more_itertools import map_reduce
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.tables.cells import cell_text, is_blank
@@ -34,6 +37,8 @@ class TableRow:
     source: str
     # Why none of the row's cells can be trusted.
     fault: str = ""
+    # The places of the `columns`, which a table works out once for all its rows.
+    places: dict[str, list[int]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def filled(self) -> int:
@@ -53,11 +58,11 @@ class TableRow:
     def value(self, name: str) -> Any:
         """The cell as stored, or None if the table has no such column."""
         key = column_key(name)
-        if not key or key not in self.columns:
+        if not key or not (places := (self.places or _places(self.columns)).get(key)):
             return None
-        if self.columns.count(key) > 1:
+        if len(places) > 1:
             raise InputError(f'the header has several columns named "{name}"')
-        return self.at(self.columns.index(key))
+        return self.at(places[0])
 
     def text(self, name: str) -> str:
         return cell_text(self.value(name))
@@ -118,16 +123,19 @@ class Sheet:
 
     def _under(self, header: list[str], read: Callable[[], NumberedRows], header_line: int) -> Table:
         columns = list(map(column_key, header))
+        places = _places(columns)
         width = max((index + 1 for index, name in enumerate(header) if name), default=0)
 
         def rows() -> Iterator[TableRow]:
             for line, cells in _filled(read()):
                 # Tables that were joined end to end repeat their header.
-                if line <= header_line or list(map(_name, cells)) == header:
+                if line <= header_line or (
+                    len(cells) == len(header) and all(map(eq, map(_name, cells), header))
+                ):
                     continue
                 padding = [None] * (width - len(cells)) if self.is_workbook else []
                 fault = "" if all(map(is_blank, cells[width:])) else _PAST_THE_HEADER
-                yield TableRow(columns, cells + padding, f"{self.path}:{line}{self.place}", fault)
+                yield TableRow(columns, cells + padding, f"{self.path}:{line}{self.place}", fault, places)
 
         source = f"{self.path}:{max(header_line, 1)}{self.place}"
         return Table([name for name in header if name], columns, rows(), source, header)
@@ -169,6 +177,10 @@ def read_tables(
                 raise InputError(cause, table.source)
             logger.warning("%s: skipped, with %s", table.source, cause)
     yield from (table for table, missing in tables if not missing)
+
+
+def _places(columns: list[str]) -> dict[str, list[int]]:
+    return map_reduce(range(len(columns)), columns.__getitem__)
 
 
 def _name(cell: Any) -> str:
