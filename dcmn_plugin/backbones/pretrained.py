@@ -15,6 +15,11 @@ from transformers import AutoConfig, PreTrainedConfig
 
 logger = logging.getLogger(__name__)
 
+# The ready models' answers must not change when their publisher's files do.
+PINNED_REVISIONS = {
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "google/flan-t5-large": "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
+}
 _SMALL_FILES = ["*.json", "*.jinja", "*.model", "*.txt"]
 # A repository often holds its weights in several formats. The first of these that it has will do.
 _WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]
@@ -31,24 +36,27 @@ def fetch(model_name: str) -> str:
         return model_name
     for weights in _WEIGHT_FILES:
         with suppress(OSError, ValueError):
-            folder = snapshot_download(model_name, **_wanted(weights), local_files_only=True)
+            folder = snapshot_download(model_name, **_wanted(model_name, weights), local_files_only=True)
             if _is_whole(Path(folder), weights):
                 return folder
     try:
         for weights in _WEIGHT_FILES:
-            files = snapshot_download(model_name, **_wanted(weights), dry_run=True, tqdm_class=_Hidden)
+            files = snapshot_download(
+                model_name, **_wanted(model_name, weights), dry_run=True, tqdm_class=_Hidden
+            )
             if any(Path(file.filename).match(weights) for file in files):
                 size = sum(file.file_size for file in files if file.will_download)
                 logger.warning("Downloading %s (%.1f GB) from huggingface.co, once", model_name, size / 1e9)
-                return snapshot_download(model_name, **_wanted(weights))
+                return snapshot_download(model_name, **_wanted(model_name, weights))
         cause = "it has no weights for torch"
     except Exception as error:  # the hub's client lets its network library's errors through
         cause = " ".join(str(error.__cause__ or error).split())
     raise ConfigurationError(f"{model_name}: no such file or folder, and it cannot be downloaded: {cause}")
 
 
-def _wanted(weights: str) -> dict[str, Any]:
-    return {"allow_patterns": [*_SMALL_FILES, weights], "ignore_patterns": "*/*"}
+def _wanted(model_name: str, weights: str) -> dict[str, Any]:
+    patterns = {"allow_patterns": [*_SMALL_FILES, weights], "ignore_patterns": "*/*"}
+    return {"revision": PINNED_REVISIONS.get(model_name), **patterns}
 
 
 def _is_whole(folder: Path, weights: str) -> bool:

@@ -1,12 +1,15 @@
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 
 import dcmn_plugin
 from dcmn_plugin.backbones import pretrained
+from tests.helpers import ROOT
 
 
 @pytest.fixture
@@ -59,3 +62,17 @@ def test_a_name_that_the_hub_lacks_is_explained(hub):
         ConfigurationError, match="owner/other: no such file or folder, and it cannot be downl"
     ):
         dcmn_plugin.load("owner/other")
+
+
+@pytest.mark.parametrize("name", ["fast", "accurate"])
+def test_a_ready_model_is_asked_for_by_its_commit(name, language_models, monkeypatch):
+    revisions = set()
+    monkeypatch.setattr(
+        pretrained,
+        "snapshot_download",
+        lambda _, revision, **others: revisions.add(revision) or language_models["t5"],
+    )
+    pretrained.fetch(
+        Params.from_file(ROOT / f"training_configs/ready/{name}.jsonnet")["model"]["embedder"]["model_name"]
+    )
+    assert re.fullmatch("[0-9a-f]{40}", *revisions)
