@@ -28,6 +28,12 @@ _NUMBER_SIGN = re.compile(r"\bNo\. ?\d")
 _LONGEST_ABBREVIATION = 8
 _TRIMMED = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 
+_PAGE_WIDTHS, _FULL_LINE = range(30, 200), 0.8
+_IS_PROSE = re.compile(rf"[.!?][{_CLOSERS}]*+(?!\S)|\A\s*+[a-z]")
+_GOES_ON = re.compile(r"(?:,|\b(?:a|an|the|of|to|in|on|at|by|for|from|with|and|or|that|Mrs?\.|Dr\.))\Z")
+# A bullet, a number in a list, a speaker or a timetable's hour.
+_ITEM = re.compile(r"[-*\u2022\u25a0-\u25ff]|\(?\w{1,2}[.)]\s|[\w.]++(?: [\w.]++)?:")
+
 _STOP_BEFORE_LOWER_CASE = re.compile(
     rf"""
       (?<![.!?\s])\.[{_CLOSERS}]*+(?=\s++[a-z])
@@ -51,6 +57,7 @@ _BREAK = re.compile(
 
 def split_sentences(text: str) -> list[Span]:
     """Return spans in order. Together they hold all but white space and the HTML tags between sentences."""
+    text = _unwrapped(text)
     cuts = [match.end() for match in _BOUNDARY.finditer(text) if not _is_abbreviation(text, match.end())]
     gaps = sorted(
         [(cut, cut) for cut in cuts + _lower_case_cuts(text)] + [m.span() for m in _BREAK.finditer(text)]
@@ -62,6 +69,24 @@ def split_sentences(text: str) -> list[Span]:
         start = max(start, gap_end)
     # The tokens of a passage that is nothing but tags still need a sentence.
     return spans or [piece.span() for piece in _TRIMMED.finditer(text)]
+
+
+def _unwrapped(text: str) -> str:
+    """With a space for each line break that only wraps a paragraph, as in text copied from a PDF."""
+    lines = text.split("\n")
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    widths = sorted(len(lines[at].rstrip()) for at in filled)
+    if len(filled) < 2 or (width := widths[len(widths) * 9 // 10]) not in _PAGE_WIDTHS:
+        return text
+    endings = ["\n"] * len(lines)
+    for at, below, further in zip(filled, filled[1:], [*filled[2:], filled[-1]], strict=False):
+        line, following = lines[at].rstrip(), lines[below].lstrip()
+        is_full = len(line) + 1 + len(following.split()[0]) > _FULL_LINE * width and not line.endswith(":")
+        # The lines of a list or a timetable may be of one length too, but they hold no sentences.
+        is_prose = not _ITEM.match(following) and any(map(_IS_PROSE.search, (following, lines[further])))
+        if is_full and (following[0].islower() or (below == at + 1 and (is_prose or _GOES_ON.search(line)))):
+            endings[at:below] = " " * (below - at)
+    return "".join(map(str.__add__, lines, endings))[:-1]
 
 
 def _lower_case_cuts(text: str) -> list[int]:

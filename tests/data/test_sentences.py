@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,3 +58,24 @@ def test_sentences_hold_all_the_text_once(text):
     sentences = [text[start:end] for start, end in split_sentences(text)]
     assert all(sentence and sentence == sentence.strip() for sentence in sentences)
     assert "".join("".join(sentences).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("width", range(36, 80, 3))
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_wrapped_paragraph_has_the_sentences_of_the_unwrapped_one(width, ending):
+    sentences = [
+        "On Monday Mara Lindqvist took the 6:40 ferry from Orna to Port Ellis with Mr. Bell and I.",
+        "It carried 2 cars, the Orna post and 40 crates of Highfield milk.",
+        "In January, Captain Reyes says, it never sails on Sundays.",
+    ]
+    text = ending.join(textwrap.wrap(" ".join(sentences), width))
+    assert [" ".join(text[start:end].split()) for start, end in split_sentences(text)] == sentences
+
+
+def test_the_lines_of_a_list_stay_apart():
+    lines = [
+        "Opening hours of the town library",
+        "Monday to Friday from nine to five",
+        "Saturday from ten to two only",
+    ]
+    assert len(split_sentences("\n".join(lines))) == 3
