@@ -22,6 +22,7 @@ from dcmn_plugin.data.readers import AutoReader, PassageReader, passage_of
 from dcmn_plugin.data.slices import slices
 from dcmn_plugin.models import AnsweringModel
 from dcmn_plugin.predictors import MultipleChoicePredictor
+from dcmn_plugin.predictors.lanes import is_stateless
 from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
 from dcmn_plugin.training.keyed_questions import KeyedQuestions
 
@@ -74,9 +75,8 @@ class LoadedModel(MultipleChoicePredictor):
 
     @cached_property
     def is_stateless(self) -> bool:
-        """Whether two threads may answer at once. A user's own part may keep state between calls."""
-        packages = {type(module).__module__.partition(".")[0] for module in self._model.modules()}
-        return packages <= {"dcmn_plugin", "torch", "transformers"}
+        """Whether two threads may answer at once."""
+        return is_stateless(self, self._model)
 
     def reader(self, **settings: Any) -> AutoReader:
         """It suits each file, and prefers the model's own. `settings` are those of the `auto` reader."""

@@ -84,7 +84,8 @@ class Audited:
             "second_answer_score": runner_up(self.question, self.reading).score,
             "key": self.question.answer,
             **{
-                name: self.reading.answer[name] for name in ("index", "probabilities", "evidence", "warnings")
+                name: self.reading.answer[name]
+                for name in ("index", "probabilities", "evidence", "warnings", "passage_read")
             },
             **({"compared": [other["index"] for other in self.compared]} if self.compared else {}),
         }

@@ -53,6 +53,9 @@ def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
         f"The key is {option_named(question, key)}, but the model gives it {per_cent(probabilities[key])} "
         f"and gives {option_named(question, first)} {per_cent(probabilities[first])}."
     )
+    if score > 0.5 and (share := reading.answer["passage_read"]) < 1:
+        advice = f"It read only {per_cent(share)} of the passage, so the key may rest on another part."
+        return Finding("disputed_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
     if score >= WRONG_KEY:
         advice = f"Check whether the key should be {letter(first)}."
         return Finding("wrong_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))

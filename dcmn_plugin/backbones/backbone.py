@@ -17,6 +17,10 @@ class Encoded(NamedTuple):
     kept: list[Tensor]
     option_scores: Tensor | None = None
 
+    def by_row(self) -> list["Encoded"]:
+        scores = [None] * len(self.vectors) if self.option_scores is None else self.option_scores.split(1)
+        return [Encoded([v], [k], s) for v, k, s in zip(self.vectors, self.kept, scores, strict=True)]
+
 
 class Backbone(Protocol):
     def encode(self, rows: Sequence[Row]) -> Encoded: ...

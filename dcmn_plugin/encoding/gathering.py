@@ -42,6 +42,7 @@ def gather_questions(
         option_scores=scores,
         first_alike=pad([list(map(each.index, each)) for each in options], vectors.device),
         warnings=[list(question.warnings) for question in questions],
+        passage_read=[question.passage_read for question in questions],
     )
 
 

@@ -1,79 +1,125 @@
 """Places questions beside their passages, or beside the best part of a passage that does not fit."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
 from more_itertools import chunked, flatten, map_reduce
 
+from dcmn_plugin.backbones.backbone import Encoded
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.layouts import FittedQuestion, Layout, PassageTokens, PlacedQuestion
-from dcmn_plugin.encoding.layouts.windows import best_excerpt, split_windows, window_tokens, with_neighbours
+from dcmn_plugin.encoding.parts import Parts
 from dcmn_plugin.modules.encoded_questions import EncodedQuestions
 
-# Bounds the memory that scoring one window takes.
-QUESTIONS_AT_A_TIME = 32
+# Bounds the memory of a search: each of these is one question on one window.
+READINGS_AT_A_TIME = 32
+# A piece's score counts those of its neighbours this far on each side, so that it brings its context along.
+NEIGHBOURS = 4
+OWN_SHARE = 0.25
 
-# Gives each question a merit for each piece of the passage's windows.
-Search = Callable[[PassageTokens, list[Sequence[range]], list[FittedQuestion]], Iterator[list[float]]]
+# Places each question beside one part of a long passage.
+Search = Callable[[Parts, list[FittedQuestion]], list[PlacedQuestion]]
 
 
-@dataclass(frozen=True)
-class WindowedLayout:
-    """`window_tokens` limits a long passage's windows and its excerpt, where the encoder would take more."""
+def arrange(
+    passages: Sequence[Passage], layout: Layout, search: Search, window_tokens: int
+) -> list[PlacedQuestion]:
+    """Passages with the same text are arranged as one, so that a layout can read it once.
 
-    layout: Layout
-    search: Search
-    window_tokens: int
+    `window_tokens` limits a long passage's parts, where the encoder would take more.
+    """
 
-    def arrange(self, passages: Sequence[Passage]) -> list[PlacedQuestion]:
-        """Passages with the same text are arranged as one, so that a layout can read it once."""
-        by_text = map_reduce(passages, lambda passage: passage.text)
-        placed = {text: iter(self._arrange_copies(copies)) for text, copies in by_text.items()}
-        return [next(placed[passage.text]) for passage in passages for _ in passage.questions]
-
-    def _arrange_copies(self, copies: list[Passage]) -> list[PlacedQuestion]:
-        tokens = self.layout.tokenizer.passage(copies[0])
-        questions = [question for copy in copies for question in self.layout.fit(copy, len(tokens))]
+    def arrange_copies(copies: list[Passage]) -> list[PlacedQuestion]:
+        tokens = layout.tokenizer.passage(copies[0])
+        questions = [question for copy in copies for question in layout.fit(copy, len(tokens))]
 
         def room(question: FittedQuestion) -> int:
             fits = question.passage_length == len(tokens)
-            return len(tokens) if fits else min(question.passage_length, self.window_tokens)
+            return len(tokens) if fits else min(question.passage_length, window_tokens)
 
         placed = {
-            length: iter(self._arrange_in(length, tokens, group))
+            length: iter(
+                layout.arrange_tokens(tokens, group)
+                if length == len(tokens)
+                else search(Parts(tokens, length, layout.tokenizer.pretrained.decode), group)
+            )
             for length, group in map_reduce(questions, room).items()
         }
         return [next(placed[room(question)]) for question in questions]
 
-    def _arrange_in(
-        self, length: int, passage: PassageTokens, questions: list[FittedQuestion]
-    ) -> list[PlacedQuestion]:
-        if length == len(passage):
-            return self.layout.arrange_tokens(passage, questions)
-        windows = split_windows(passage, length)
-        pieces = list(flatten(windows))
-        return [
-            self.layout.arrange_tokens(best_excerpt(passage, pieces, merits, length), [question])[0]
-            for question, merits in zip(questions, self.search(passage, windows, questions), strict=True)
-        ]
+    by_text = map_reduce(passages, lambda passage: passage.text)
+    placed = {text: iter(arrange_copies(copies)) for text, copies in by_text.items()}
+    return [next(placed[passage.text]) for passage in passages for _ in passage.questions]
+
+
+class Attempt(NamedTuple):
+    """A question on one part of its passage, and what a language model made of that row."""
+
+    placed: PlacedQuestion
+    encoded: Encoded
+
+    @property
+    def scores(self) -> list[float]:
+        assert self.encoded.option_scores is not None
+        return self.encoded.option_scores[0, sorted({each.letter for each in self.placed.options})].tolist()
+
+
+@dataclass(frozen=True)
+class ScoreSearch:
+    """Has a language model answer from the likeliest part and, if it is in doubt, from the others.
+
+    `standing` collects the attempts that were chosen, so that their rows need not be read again.
+    """
+
+    layout: Layout
+    encode: Callable[[list[PlacedQuestion]], Encoded]
+    standing: list[Attempt]
+
+    def __call__(self, parts: Parts, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
+        asked = [[*each.tokens.question, *flatten(each.tokens.options)] for each in questions]
+        read = parts.read(asked, lambda pairs: self.attempt([(questions[at], part) for at, part in pairs]))
+        self.standing.extend(attempt for attempt, _ in read)
+        return [replace(attempt.placed, passage_read=share) for attempt, share in read]
+
+    @torch.no_grad()
+    def attempt(self, pairs: list[tuple[FittedQuestion, PassageTokens]]) -> list[Attempt]:
+        placed = [self.layout.arrange_tokens(part, [question])[0] for question, part in pairs]
+        return list(map(Attempt, placed, self.encode(placed).by_row()))
 
 
 @dataclass(frozen=True)
 class VectorSearch:
-    """Has the encoder read every window with every question."""
+    """Has the encoder read every window with every question, and puts the best sentences together."""
 
     layout: Layout
     embed: Callable[[list[PlacedQuestion]], EncodedQuestions]
 
-    def __call__(
-        self, passage: PassageTokens, windows: list[Sequence[range]], questions: list[FittedQuestion]
-    ) -> Iterator[list[float]]:
-        for some in chunked(questions, QUESTIONS_AT_A_TIME):
-            scores = torch.cat([self._score(window_tokens(passage, each), some) for each in windows], dim=1)
-            yield from map(with_neighbours, scores.tolist())
+    def __call__(self, parts: Parts, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
+        merits = flatten(self._merits(parts, some) for some in chunked(questions, READINGS_AT_A_TIME))
+        return [
+            self.layout.arrange_tokens(parts.tokens(parts.best(own)), [question])[0]
+            for question, own in zip(questions, merits, strict=True)
+        ]
 
     @torch.no_grad()
-    def _score(self, window: PassageTokens, questions: list[FittedQuestion]) -> torch.Tensor:
-        """(questions, pieces): eq. 2, for whichever option suits the piece best."""
-        return torch.add(*self.embed(self.layout.arrange_tokens(window, questions)).closeness).amax(dim=1)
+    def _merits(self, parts: Parts, questions: list[FittedQuestion]) -> list[list[float]]:
+        """For each question and piece: eq. 2, for whichever option suits the piece best."""
+        by_window = []
+        for windows in chunked(parts.windows, READINGS_AT_A_TIME // len(questions)):
+            # Here each piece counts as a sentence.
+            numbers = ([number for number, piece in enumerate(each) for _ in piece] for each in windows)
+            tokens = map(PassageTokens, (parts.tokens(each).ids for each in windows), numbers)
+            placed = [*flatten(self.layout.arrange_tokens(each, questions) for each in tokens)]
+            scores = torch.add(*self.embed(placed).closeness).amax(dim=1).split(len(questions))
+            by_window += [own[:, : len(window)] for own, window in zip(scores, windows, strict=True)]
+        return list(map(_with_neighbours, torch.cat(by_window, dim=1).tolist()))
+
+
+def _with_neighbours(scores: Sequence[float]) -> list[float]:
+    def merit(number: int) -> float:
+        near = scores[max(0, number - NEIGHBOURS) : number + NEIGHBOURS + 1]
+        return OWN_SHARE * scores[number] + (1 - OWN_SHARE) * sum(near) / len(near)
+
+    return list(map(merit, range(len(scores))))

@@ -10,15 +10,15 @@ import torch
 from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
+from more_itertools import flatten
 
-from dcmn_plugin.backbones.backbone import Backbone
+from dcmn_plugin.backbones.backbone import Backbone, Encoded
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.gathering import gather_questions
 from dcmn_plugin.encoding.layouts import Layout, PlacedQuestion, rows_of
-from dcmn_plugin.encoding.long_passages import Search, VectorSearch, WindowedLayout
+from dcmn_plugin.encoding.long_passages import Attempt, ScoreSearch, Search, VectorSearch, arrange
 from dcmn_plugin.encoding.overlap_embedding import OverlapEmbedding
 from dcmn_plugin.encoding.standardiser import Standardiser, by_own_statistics
-from dcmn_plugin.encoding.word_search import WordSearch
 from dcmn_plugin.modules import EncodedQuestions
 
 SAVED_ENCODER_FOLDER = "encoder"
@@ -73,13 +73,16 @@ class RowEmbedder(Embedder):
                 part.save_pretrained(Path(self._run_folder, SAVED_ENCODER_FOLDER))
 
     def forward(self, passages: list[Passage]) -> EncodedQuestions:
-        return self._embed(WindowedLayout(self.layout, self._search(), self._window_tokens).arrange(passages))
-
-    def _search(self) -> Search:
-        if self.scores_options:  # a language model is too slow to read every window with every question
-            return WordSearch(self.layout.tokenizer)
-        # A long passage's windows are no fair sample of the batch, so they must not fit the standardiser.
-        return VectorSearch(self.layout, partial(self._embed, may_fit=False))
+        standing: list[Attempt] = []
+        search: Search = (
+            ScoreSearch(self.layout, self._encode, standing)
+            if self.scores_options
+            # A long passage's windows are no fair sample of the batch, so they must not fit the standardiser.
+            else VectorSearch(self.layout, partial(self._embed, may_fit=False))
+        )
+        questions = arrange(passages, self.layout, search, self._window_tokens)
+        # A search keeps no gradients.
+        return self._embed(questions, standing=() if self.training else standing)
 
     def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
         # Options that chose the same sentences share one reading.
@@ -92,14 +95,25 @@ class RowEmbedder(Embedder):
             questions.append(replace(own[0], options=options, truncated=any(each.truncated for each in own)))
         return self._embed(questions, list(readings.values()))
 
-    def _embed(
-        self, questions: list[PlacedQuestion], readings: Sequence[PlacedQuestion] = (), may_fit: bool = True
-    ) -> EncodedQuestions:
+    def _encode(self, questions: list[PlacedQuestion], readings: Sequence[PlacedQuestion] = ()) -> Encoded:
         """Where `questions` mix options from several arrangements, `readings` are those arrangements."""
         if self.overlap is not None:
             self.overlap(readings or questions)
-        by_row, kept, scores = self.backbone.encode(rows_of(questions))
+        return self.backbone.encode(rows_of(questions))
+
+    def _embed(
+        self,
+        questions: list[PlacedQuestion],
+        readings: Sequence[PlacedQuestion] = (),
+        may_fit: bool = True,
+        standing: Sequence[Attempt] = (),
+    ) -> EncodedQuestions:
+        known = {each.placed.options[0].row: each.encoded for each in standing}
+        if unread := [each for each in questions if each.options[0].row not in known]:
+            known |= zip(rows_of(unread), self._encode(unread, readings).by_row(), strict=True)
+        by_row, kept, scores = zip(*map(known.__getitem__, rows_of(questions)), strict=True)
         # A model that answers untrained has no training batch to take statistics from.
-        vectors = torch.cat(by_row if scores is None else list(map(by_own_statistics, by_row)))
+        vectors = torch.cat([by_own_statistics(each) if self.scores_options else each for (each,) in by_row])
         standardised = vectors if self.standardiser is None else self.standardiser(vectors, may_fit)
-        return gather_questions(questions, standardised, torch.cat(kept), scores)
+        option_scores = torch.cat(scores) if self.scores_options else None
+        return gather_questions(questions, standardised, torch.cat([*flatten(kept)]), option_scores)

@@ -28,6 +28,7 @@ Asked = list[tuple[Passage, Question]]
 
 EVIDENCE_SENTENCES = 3
 _NO_ANSWER = -100
+NO_CHOICE = "The model cannot choose: its best options are equally likely, and this is only the first."
 
 
 class _BatchOutputs(Outputs):
@@ -59,7 +60,7 @@ class AnsweringModel(Model):
         super()._load_from_state_dict(state_dict, prefix, *args)
 
     def score(self, passages: list[Passage]) -> Outputs:
-        """`logits` as (questions, options), whatever `explain` needs, and any `truncated` and `warnings`."""
+        """`logits` as (questions, options), whatever `explain` needs, and any more that `forward` lists."""
         raise NotImplementedError
 
     def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:
@@ -84,7 +85,7 @@ class AnsweringModel(Model):
         """
         Returns what `score` does and, for the batch's questions in order:
         logits: (questions, options), at the lowest value for padded options
-        asked, truncated, warnings: each question, a flag for it, and a list of sentences
+        asked, truncated, warnings, passage_read: each question, a flag, a list of sentences and a share
         loss, questions: the mean loss over the questions that have answers and their count, if any do
         """
         for passage in passages:
@@ -113,7 +114,8 @@ class AnsweringModel(Model):
         """`score`, with padding hidden. Equal options take one logit, so rounding cannot tell them apart."""
         questions = [question for _, question in questions_of(passages)]
         outputs: Outputs = {"asked": questions, "truncated": [False] * len(questions)}
-        outputs |= {"warnings": [[] for _ in questions]} | self.score(passages)
+        outputs |= {"warnings": [[] for _ in questions], "passage_read": [1.0] * len(questions)}
+        outputs |= self.score(passages)
         first_equal = [list(map(question.options.index, question.options)) for question in questions]
         columns = pad(first_equal, outputs["logits"].device, -1)
         return outputs | {
@@ -149,12 +151,16 @@ class AnsweringModel(Model):
             answer.update(
                 name=passage.entity_names.get(answer["answer"].lower()), options=list(question.options)
             )
+        explained, warnings = self.explain(passage, outputs, number, index), outputs["warnings"][number]
+        if len({question.options[at].strip() for at in (logits == logits[index]).nonzero()[:, 0]}) > 1:
+            explained["evidence"], warnings = [], warnings or [NO_CHOICE]
         return {
             **answer,
             "probabilities": (logits.double() / self.temperature).softmax(dim=0).tolist(),
-            **self.explain(passage, outputs, number, index),
+            **explained,
             "truncated": outputs["truncated"][number],
-            "warnings": outputs["warnings"][number],
+            "passage_read": outputs["passage_read"][number],
+            "warnings": warnings,
         }
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:

@@ -22,6 +22,7 @@ class Ensemble(AnsweringModel):
     def __init__(self, archives: list[Archive]) -> None:
         super().__init__(Vocabulary())
         self.archives = archives
+        self.starts_trained = all(archive.model.starts_trained for archive in archives)
         self.members = torch.nn.ModuleList(archive.model for archive in archives)
         self.to(archives[0].model.temperature.device)
 
@@ -40,6 +41,9 @@ class Ensemble(AnsweringModel):
         # What one member cannot read another may, so only a warning that all of them give stands.
         warnings = [[each for each in first if all(each in own for own in rest)] for first, *rest in warned]
         outputs = {"truncated": truncated, "warnings": warnings, "members": members, "votes": votes}
+        outputs["passage_read"] = list(
+            map(min, zip(*(each["passage_read"] for each in members), strict=True))
+        )
         return {"logits": votes.logsumexp(dim=0), **outputs}
 
     def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:

@@ -58,6 +58,7 @@ class MultipleChoiceModel(AnsweringModel):
             logits = logits.gather(1, encoded.first_alike)
         outputs: Outputs = {"logits": logits, "truncated": encoded.truncated}
         outputs |= {"warnings": encoded.warnings} if encoded.warnings else {}
+        outputs |= {"passage_read": encoded.passage_read} if encoded.passage_read else {}
         if not self.training:
             selection = selection or self._evidence_finder(encoded)
             outputs.update(

@@ -17,6 +17,7 @@ class EncodedQuestions:
     option_scores: (questions, options), a language model's own logits, if it gives any
     first_alike: (questions, options), the first option that was read as the same tokens
     warnings: for each question, sentences that say what could not be read
+    passage_read: for each question, the share of its passage's characters that were read
     """
 
     passage: Tokens
@@ -29,6 +30,7 @@ class EncodedQuestions:
     option_scores: Tensor | None = None
     first_alike: Tensor | None = None
     warnings: list[list[str]] | None = None
+    passage_read: list[float] | None = None
 
     @cached_property
     def closeness(self) -> list[Tensor]:

@@ -24,17 +24,17 @@ UNREAD_BATCHES_IN_A_LANE = 4
 _STATELESS_PACKAGES = {"dcmn_plugin", "torch", "transformers"}
 
 
-def suits_lanes(predictor: Predictor, model: torch.nn.Module) -> bool:
-    """A user's own part or hook may keep state between calls, so a model with one reads in turn."""
-    if not isinstance(model, MultipleChoiceModel) or usable_cores() < 2:
-        return False
+def is_stateless(predictor: Predictor, model: torch.nn.Module) -> bool:
+    """Whether two threads may answer at once. A user's own part or hook may keep state between calls."""
     modules = list(model.modules())
-    parts = [predictor, *modules, getattr(model.embedder, "layout", model)]
-    return (
-        model.temperature.is_cpu
-        and all(type(part).__module__.partition(".")[0] in _STATELESS_PACKAGES for part in parts)
-        and not any(module._forward_hooks or module._forward_pre_hooks for module in modules)
-    )
+    parts = [predictor, *modules, *(module.layout for module in modules if hasattr(module, "layout"))]
+    is_ours = all(type(part).__module__.partition(".")[0] in _STATELESS_PACKAGES for part in parts)
+    return is_ours and not any(module._forward_hooks or module._forward_pre_hooks for module in modules)
+
+
+def suits_lanes(predictor: Predictor, model: torch.nn.Module) -> bool:
+    has_cores = isinstance(model, MultipleChoiceModel) and model.temperature.is_cpu and usable_cores() > 1
+    return has_cores and is_stateless(predictor, model)
 
 
 def map_in_lanes(

@@ -12,7 +12,7 @@ EVEN, SURE = [0.25] * 4, [0.994, 0.002, 0.002, 0.002]
 
 def answer(probabilities, **fields):
     index = probabilities.index(max(probabilities))
-    usual = {"evidence": [{"text": TEXT}], "warnings": [], "truncated": False}
+    usual = {"evidence": [{"text": TEXT}], "warnings": [], "truncated": False, "passage_read": 1.0}
     return {"index": index, "probabilities": probabilities, **usual, **fields}
 
 

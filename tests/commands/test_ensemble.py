@@ -5,6 +5,8 @@ import shutil
 import pytest
 from allennlp.commands.train import train_model_from_file
 
+import dcmn_plugin
+from dcmn_plugin.data import Passage, Question
 from tests.helpers import CLOZE, QUESTIONS, ROOT, TINY_CONFIG
 
 
@@ -48,3 +50,9 @@ def test_members_keep_their_own_vocabularies_and_must_be_of_one_kind(allennlp, a
     assert predicted(allennlp, tmp_path / "both/model.tar.gz", *data) == mean(allennlp, readers, *data)
     assert "must be of one kind" in allennlp("ensemble", archive, readers[0], "-s", tmp_path / "mixed").error
     assert "at least two" in allennlp("ensemble", archive, "-s", tmp_path / "one").error
+
+
+def test_an_ensemble_of_ready_models_is_asked_for_a_second_answer(allennlp, language_models, tmp_path):
+    allennlp("ensemble", language_models["t5"], language_models["chat"], "-s", tmp_path)
+    passage = Passage("It is red.", (Question("Which", ("red", "blue", "cat"), 0),))
+    assert dcmn_plugin.load(tmp_path / "model.tar.gz").examine([passage])[0].reading.second is not None

@@ -6,7 +6,9 @@ from dataclasses import replace
 import pytest
 import torch
 
+import dcmn_plugin
 from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.models.answering import NO_CHOICE
 from tests.helpers import FAMILIES, LAYOUTS, answers, build_model, fixture_passages, one_by_one, probabilities
 
 KINDS = {
@@ -63,7 +65,15 @@ def test_equal_options_get_equal_probabilities(model):
 def test_answers_follow_the_contract(model):
     passages = one_by_one(fixture_passages())
     for passage, answer in zip(passages, answers(model, passages), strict=True):
-        assert list(answer) == ["index", "answer", "probabilities", "evidence", "truncated", "warnings"]
+        assert list(answer) == [
+            "index",
+            "answer",
+            "probabilities",
+            "evidence",
+            "truncated",
+            "passage_read",
+            "warnings",
+        ]
         assert answer["answer"] == passage.questions[0].options[answer["index"]]
         assert answer["probabilities"][answer["index"]] == max(answer["probabilities"])
         assert sum(answer["probabilities"]) == pytest.approx(1)
@@ -92,3 +102,17 @@ def test_evidence_is_the_sentence_that_holds_the_answer(encoders):
     model = build_model(encoders["bert"])
     model.embedder.encoder.transformer.embeddings.position_embeddings.weight.data.zero_()
     assert answers(model, [passage])[0]["evidence"][0]["text"] == "The cat is red."
+
+
+def test_equal_probabilities_have_no_evidence_and_say_so(encoders):
+    model = build_model(encoders["bert"])
+    model.scorer.weight.data.zero_()
+    (answer,) = answers(model, [Passage("The cat is red.", (Question("Which", ("red", "blue")),))])
+    assert (answer["evidence"], answer["warnings"]) == ([], [NO_CHOICE])
+
+
+def test_a_users_own_layout_is_never_run_from_two_threads(archive):
+    ours, theirs = dcmn_plugin.load(archive), dcmn_plugin.load(archive)
+    layout = theirs._model.embedder.layout
+    layout.__class__ = type("Own", (type(layout),), {"__module__": "mine"})
+    assert ours.is_stateless and not theirs.is_stateless

@@ -55,6 +55,9 @@ class Layout(Registrable):
     def wording(self, question: Question) -> str:
         return question.text
 
+    def option_wording(self, option: str) -> str:
+        return option
+
     def passage_room(self, passage_length: int, overhead: int) -> int:
         return min(passage_length, self.max_length - overhead)
 
@@ -82,7 +85,7 @@ class Layout(Registrable):
 
     def _fit(self, question: Question, passage_length: int, source: str) -> FittedQuestion:
         options, wording = shown_options(question), self.wording(question)
-        question_ids, *option_ids = self.tokenizer.ids(wording, *options)
+        question_ids, *option_ids = self.tokenizer.ids(wording, *map(self.option_wording, options))
         ids_of = dict(zip(options, option_ids, strict=True))
         shown = option_ids if points_to_others(question) else list(unique_everseen(option_ids, tuple))
         whole = tokens = QuestionTokens(question_ids, shown)

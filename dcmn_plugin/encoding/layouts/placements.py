@@ -29,6 +29,7 @@ class PlacedQuestion:
     sentence_ids: list[int]
     truncated: bool
     warnings: tuple[str, ...] = ()
+    passage_read: float = 1.0
 
 
 def rows_of(questions: Sequence[PlacedQuestion]) -> list[Row]:

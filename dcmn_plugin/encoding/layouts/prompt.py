@@ -1,3 +1,4 @@
+import re
 from string import ascii_uppercase
 
 from allennlp.common.checks import ConfigurationError
@@ -8,6 +9,9 @@ from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout
 from dcmn_plugin.encoding.layouts.placements import PlacedQuestion, Placement
 from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
+
+_SPEAKER = re.compile(r"(?<![\w.])([A-Z]) ?[:\uff1a](?![\d\\/])|(?<=\n)([A-Z])\.(?=\s)")
+SPEAKER_WORDING = "Speaker {} says"
 
 
 @Layout.register("prompt")
@@ -51,6 +55,10 @@ class PromptLayout(Layout):
 
     def wording(self, question: Question) -> str:
         return question.text if question.text.strip() else self._empty_question
+
+    def option_wording(self, option: str) -> str:
+        """A speaker's letter, as in `A: Hello. B: Hi.`, would pass for an option's."""
+        return _SPEAKER.sub(lambda match: SPEAKER_WORDING.format(match[1] or match[2]), option)
 
     def overhead(self, tokens: QuestionTokens) -> int:
         frame = [self._opening, self._before_question, self._before_options, self._closing]
