@@ -10,7 +10,7 @@ from allennlp.commands import Subcommand
 from allennlp.common import Params, Tqdm
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
-from filelock import Timeout
+from filelock import FileLock, Timeout
 from more_itertools import distribute, duplicates_everseen, map_reduce
 
 from dcmn_plugin._host.config_lines import located_in
@@ -95,8 +95,9 @@ def ablate(args: argparse.Namespace) -> None:
             for each in chosen
         ],
     }
-    write_whole(folder / "results.json", json.dumps(results, indent=2))
-    write_whole(folder / "report.html", _report(results))
+    with FileLock(folder / "locks" / "report"):  # copies of the command end together
+        write_whole(folder / "results.json", json.dumps(results, indent=2))
+        write_whole(folder / "report.html", _report(results))
     for name, each in compared.items():
         print(f"{name}: {in_points(each, 'difference')}")
     print(f"Open {folder / 'report.html'}")

@@ -2,12 +2,11 @@ import argparse
 import io
 import json
 import logging
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from allennlp.commands import Subcommand
 
-from dcmn_plugin._host.whole_files import whole_file
 from dcmn_plugin.analysis.audit import Audited
 from dcmn_plugin.analysis.findings import FLAGS
 from dcmn_plugin.analysis.labels import read_labels
@@ -15,6 +14,7 @@ from dcmn_plugin.analysis.summary import cautions, ranked, tally
 from dcmn_plugin.analysis.workbook import write_findings
 from dcmn_plugin.api import load
 from dcmn_plugin.commands.arguments import add_model_arguments, add_reader_flag, named_reader
+from dcmn_plugin.commands.audit_folder import JOURNALS, LINES, REPORT, AuditFolder
 from dcmn_plugin.data.found import found_logger
 from dcmn_plugin.models.stamp import model_stamp
 from dcmn_plugin.predictors.journal import Journal
@@ -22,8 +22,6 @@ from dcmn_plugin.web.report import readers_notes, report, within_limit
 
 logger = logging.getLogger(__name__)
 
-# For the first model and the second. They are hidden, so that no reader of the folder takes them for data.
-JOURNALS = (".answers", ".compared-answers")
 MOST_PRINTED = 5
 
 
@@ -55,38 +53,35 @@ class Audit(Subcommand):
 
 
 def audit(args: argparse.Namespace) -> None:
-    names, folder = [args.archive_file, *([args.compare] if args.compare else [])], args.serialization_dir
+    names = [args.archive_file, *([args.compare] if args.compare else [])]
+    folder = AuditFolder(args.serialization_dir)
     models = [load(name, args.cuda_device) for name in names]
     with readers_notes() as notes:
         passages = within_limit(models[0].read(args.input_file, named_reader(args.reader)), args.input_file)
     labels = read_labels(args.labels, passages) if args.labels else {}
-    folder.mkdir(parents=True, exist_ok=True)
-    journals = []
-    for model, name, file in zip(models, names, JOURNALS, strict=False):
-        model.journal = Journal(folder / file, model_stamp(name, args.cuda_device >= 0), args.recover)
-        journals.append(model.journal)
-
-    audited = models[0].examine(passages, models[1:], labels, quiet=False)
-    _write(folder, audited, report(passages, audited, names, args.input_file, notes))
-    if journals[0].recalled or journals[0].unused:
-        message = "%s: %d readings were kept from the last run, and %d are new"
-        found_logger.info(message, folder, journals[0].recalled, journals[0].read)
-    for journal in journals:
-        journal.forget_unused()
-    _summarise(audited, folder)
-
-
-def _write(folder: Path, audited: list[Audited], page: bytes) -> None:
-    """None replaces an earlier run's until all three are written, so a full disk cannot mix two runs."""
-    write_findings(workbook := io.BytesIO(), audited)
-    contents = {
-        "report.html": page,
-        "questions.jsonl": "".join(json.dumps(each.to_json()) + "\n" for each in audited).encode(),
-        "findings.xlsx": workbook.getvalue(),
-    }
-    with ExitStack() as files:
-        for name, content in contents.items():
-            files.enter_context(whole_file(folder / name)).write_bytes(content)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        journals = []
+        for model, name, file in zip(models, names, JOURNALS, strict=False):
+            model.journal = Journal(
+                folder.path / file, model_stamp(name, args.cuda_device >= 0), args.recover
+            )
+            journals.append(stack.enter_context(closing(model.journal)))
+        audited = models[0].examine(passages, models[1:], labels, quiet=False)
+        write_findings(workbook := io.BytesIO(), audited)
+        if (name := folder.workbook_name()) != "findings.xlsx":
+            found_logger.info(
+                "%s: your findings.xlsx stays as it is, and the new one is %s", folder.path, name
+            )
+        page = report(passages, audited, names, args.input_file, notes, workbook=name)
+        lines = "".join(json.dumps(each.to_json()) + "\n" for each in audited).encode()
+        folder.write({REPORT: page, LINES: lines, name: workbook.getvalue()})
+        if journals[0].recalled or journals[0].unused:
+            message = "%s: %d readings were kept from the last run, and %d are new"
+            found_logger.info(message, folder.path, journals[0].recalled, journals[0].read)
+        for journal in journals:
+            journal.forget_unused()
+    _summarise(audited, folder.path)
 
 
 def _summarise(audited: list[Audited], folder: Path) -> None:

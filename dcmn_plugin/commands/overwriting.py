@@ -27,7 +27,7 @@ _MODEL_PARTS: tuple[str, ...] = (
 )
 _MODEL_PARTS += ("*.safetensors*", "*.bin*", "*.jinja", "*.model", "*token*.json", "vocab.*", "merges.txt")
 REPORTS = {
-    "audit": ("questions.jsonl", "report.html", "findings.xlsx"),
+    "audit": ("questions.jsonl", "report.html"),
     "ablate": ("results.json", "report.html"),
 }
 

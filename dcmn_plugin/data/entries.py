@@ -50,6 +50,8 @@ def with_last_error(values: Iterable[Value]) -> Iterator[Value | InputError]:
 def keyed(question: Question, key: int | InputError | None) -> Question:
     if isinstance(key, InputError):
         return replace(question, key_fault=key.cause)
+    if key is not None and 0 <= key < len(question.options) and not question.options[key].strip():
+        return replace(question, key_fault=f"the key is option {key + 1}, which is empty")
     return replace(question, answer=key)
 
 

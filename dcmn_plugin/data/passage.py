@@ -7,6 +7,7 @@ from typing import Any
 
 from dcmn_plugin.data.entities import ENTITY, has_placeholder
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.labels import without_labels
 from dcmn_plugin.data.sentences import Span, split_sentences
 
 MAX_WORDS = 200_000
@@ -26,8 +27,10 @@ class Question:
     """`answer` is the 0-based index of the key. `type` names a group that gets its own accuracy.
 
     `category` is a user's own label for the audit. `key_fault` says why the key that was given is unusable.
-    `source` is the question's own `FILE:LINE`. `record` has the names and values of the table's row or JSON
-    object that it came from, so that the audit can hand them back.
+    `source` is the question's own `FILE:LINE`. So that the audit can hand them back, `record` has the names
+    and values of the table's row that it came from, and `unused` those of a row or object that went unread.
+
+    Options lose the labels that they bring, as `A. tea` does. `labels` then has those, in lower case.
     """
 
     text: str
@@ -38,11 +41,16 @@ class Question:
     key_fault: str | None = None
     source: str = field(default="", compare=False)
     record: tuple[tuple[str, Any], ...] = field(default=(), compare=False, repr=False)
+    unused: tuple[tuple[str, Any], ...] = field(default=(), compare=False, repr=False)
+    labels: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         _check_text(self.text, "the question")
         for number, option in enumerate(self.options, 1):
             _check_text(option, f"option {number}")
+        if len(self.labels) != len(self.options):
+            options, labels = without_labels(self.options, self.text)
+            vars(self).update(options=options, labels=labels)
         if len(self.options) < 2 and not self.is_cloze:  # a passage may have just one entity
             raise InputError(f"a question needs at least 2 options, not {len(self.options)}")
         most = MAX_ENTITIES if len(self.options) > MAX_OPTIONS and self.is_cloze else MAX_OPTIONS

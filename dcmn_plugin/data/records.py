@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
-from string import ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.labels import without_label
 
 
 class Record:
@@ -41,14 +42,16 @@ def letter(index: int) -> str:
     return (letter(index // 26 - 1) if index >= 26 else "") + ascii_uppercase[index % 26]
 
 
-def letter_index(text: Any, count: int) -> int | None:
-    """The index that `B`, `b`, `B.` or `(B)` names among `count` options, if it names one."""
-    letters = list(ascii_uppercase[:count])
-    bare = text.strip().strip("().").upper() if isinstance(text, str) else None
+def letter_index(text: Any, count: int, labels: Sequence[str] = ()) -> int | None:
+    """The index that `B`, `b`, `B.` or `(B)` names among `count` options. Their own `labels` come first."""
+    bare = loose(text).strip("(). ") if isinstance(text, str) else ""
+    if bare in labels:
+        return labels.index(bare)
+    letters = list(ascii_lowercase[:count]) if count <= 26 else [letter(at).lower() for at in range(count)]
     return letters.index(bare) if bare in letters else None
 
 
-def answer_index(answer: Any, options: Sequence[str]) -> int | None:
+def answer_index(answer: Any, options: Sequence[str], labels: Sequence[str] = ()) -> int | None:
     """Resolve a 0-based index, a letter or an option's text. No answer, or a blank one, gives None."""
     if answer is None:
         return None
@@ -59,7 +62,7 @@ def answer_index(answer: Any, options: Sequence[str]) -> int | None:
     if not answer.strip():
         return None
 
-    by_letter = letter_index(answer, len(options))
+    by_letter = letter_index(answer, len(options), labels)
     if by_letter is not None:
         by_text = _exact_indices(answer, options)
         if by_text and by_letter not in by_text:
@@ -78,9 +81,15 @@ def answer_index(answer: Any, options: Sequence[str]) -> int | None:
 
 
 def text_indices(answer: str, options: Sequence[str]) -> list[int]:
-    """The options with this text or, if there are none, with this text in another case or spacing."""
-    exact = _exact_indices(answer, options)
-    return exact or [index for index, option in enumerate(options) if loose(option) == loose(answer)]
+    """The options with this text or, if there are none, with this text in another case or spacing.
+
+    The answer may still have the label that its option has lost.
+    """
+    for text in dict.fromkeys([answer, without_label(answer)]):
+        alike = (index for index, option in enumerate(options) if loose(option) == loose(text))
+        if found := _exact_indices(text, options) or list(alike):
+            return found
+    return []
 
 
 def _exact_indices(answer: str, options: Sequence[str]) -> list[int]:

@@ -3,10 +3,12 @@
 import hashlib
 import json
 import logging
+import sqlite3
 import threading
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -15,39 +17,76 @@ from typing import Any
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import JsonDict
 
-from dcmn_plugin._host.whole_files import naming_failures, whole_file
 from dcmn_plugin.data import Passage
 
 logger = logging.getLogger(__name__)
 
+# The lock is held until the file is closed. Not waiting for the disk risks only what a power cut would lose.
+_SET_UP = """
+    PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA page_size = 512;
+    BEGIN EXCLUSIVE;
+    CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, model TEXT, line BLOB) WITHOUT ROWID;
+    COMMIT;
+"""
+
 
 class Journal:
-    """The file has a line for `model`, which is a `model_stamp`, and then a line for each batch.
+    """A database of the answers of `model`, which is a `model_stamp`. Only one run at a time can open it.
 
     An answer is found by its passage, question and options, so an edited question is read again and a moved
     one is not. Another model's answers are dropped or, with `recover`, refused so that they stay.
-    `recalled` and `read` count this run's questions.
+    With `afresh`, all are dropped. `recalled` and `read` count this run's questions.
     """
 
-    def __init__(self, path: Path, model: str, recover: bool = False) -> None:
+    def __init__(self, path: Path, model: str, recover: bool = False, afresh: bool = False) -> None:
         self.path, self._model = path, model
         self.recalled = self.read = 0
         self._asked: Counter[str] = Counter()
         self._lock = threading.Lock()
-        lines = _sound_lines(path)
-        earlier_model = next(lines, model)
-        if not isinstance(earlier_model, str):  # the first line is damaged, so the answers may be any model's
-            earlier_model, lines = model, iter(())
-        if earlier_model != model and recover:
-            raise ConfigurationError(
-                f"the model has changed since {path} was written; "
-                "give the same model and settings, or leave out --recover to start again"
-            )
-        self._earlier = {key: each for line in lines for key, each in line.items() if earlier_model == model}
-        if earlier_model != model:
+        try:
+            kept = self._open()
+        except sqlite3.DatabaseError:  # it is damaged, and only ever saved time
+            self.delete()
+            kept = self._open()
+        if not afresh and (afresh := any(earlier != model for _, earlier, _ in kept)):
+            if recover:
+                self.close()
+                raise ConfigurationError(
+                    f"the model has changed since {path} was written; "
+                    "give the same model and settings, or leave out --recover to start again"
+                )
             logger.warning("The model has changed since the last run, so every question is read again")
-        if not self._earlier:
-            self._rewrite(iter(()))
+        self._earlier: dict[str, JsonDict] = {}
+        for key, _, line in [] if afresh else kept:
+            with suppress(zlib.error, TypeError):  # zlib keeps a checksum, and SQLite does not
+                self._earlier[key] = json.loads(zlib.decompress(line))
+        self._forget([key for key, _, _ in kept if key not in self._earlier])
+
+    def _open(self) -> list[tuple[str, str, bytes]]:
+        self._database = sqlite3.connect(self.path, timeout=0, check_same_thread=False)
+        self._database.text_factory = lambda text: text.decode(errors="replace")
+        with self._transaction() as database:
+            if database.executescript(_SET_UP).execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
+            return database.execute("SELECT * FROM answers").fetchall()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._database:
+                yield self._database
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                cause = "another run is writing there; wait for it to end, or name another output"
+                raise ConfigurationError(f"{self.path} is in use: {cause}") from None
+            raise OSError(f"{self.path} cannot be written: {error}") from None
+
+    def close(self) -> None:
+        self._database.close()
+
+    def delete(self) -> None:
+        self.close()  # Windows cannot remove an open file
+        self.path.unlink(missing_ok=True)
 
     @property
     def unused(self) -> int:
@@ -71,10 +110,10 @@ class Journal:
         # Each question gets a line of its own, with any fields that the model adds to a line.
         found = [line | {"answers": [answer]} for line in lines.values() for answer in line["answers"]]
         new = dict(zip([key for key in chain(*keys) if key not in self._earlier], found, strict=True))
+        rows = [(key, self._model, zlib.compress(json.dumps(line).encode())) for key, line in new.items()]
         with self._lock:
-            if new:
-                with naming_failures(self.path), self.path.open("ab") as file:
-                    file.write(_line(new))
+            with self._transaction() as database:
+                database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
             self.read += len(new)
             self.recalled += sum(map(len, keys)) - len(new)
         for at, passage in enumerate(batch):
@@ -84,10 +123,12 @@ class Journal:
 
     def forget_unused(self) -> None:
         """For a journal that outlives its run, which would otherwise grow with every edit."""
-        if self.unused:
-            used = {f"{text}-{time + 1}" for text, times in self._asked.items() for time in range(times)}
-            batches = [line for line in _sound_lines(self.path) if isinstance(line, dict)]
-            self._rewrite({key: batch[key] for key in batch if key in used} for batch in batches)
+        used = {f"{text}-{time + 1}" for text, times in self._asked.items() for time in range(times)}
+        self._forget(list(self._earlier.keys() - used))
+
+    def _forget(self, keys: list[str]) -> None:
+        with self._transaction() as database:
+            database.executemany("DELETE FROM answers WHERE question = ?", zip(keys))
 
     def _keys(self, passage: Passage) -> Iterator[str]:
         """Repeats of a question are numbered, because each is rounded as its own batch was."""
@@ -97,24 +138,6 @@ class Journal:
             self._asked[text] += 1
             yield f"{text}-{self._asked[text]}"
 
-    def _rewrite(self, batches: Iterator[JsonDict]) -> None:
-        with whole_file(self.path) as partial, partial.open("wb") as file:
-            file.writelines(map(_line, chain([self._model], filter(None, batches))))
-
 
 def _digest(*parts: Any) -> str:
     return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
-
-
-def _line(value: Any) -> bytes:
-    """The line break comes first, to end any half line that a kill has left."""
-    content = json.dumps(value).encode()
-    return b"\n%08x %b" % (zlib.crc32(content), content)
-
-
-def _sound_lines(path: Path) -> Iterator[Any]:
-    if path.exists():
-        with path.open("rb") as file:
-            for checksum, _, content in (line.rstrip().partition(b" ") for line in file):
-                if checksum == b"%08x" % zlib.crc32(content):
-                    yield json.loads(content)

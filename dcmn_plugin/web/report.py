@@ -61,6 +61,7 @@ def report(
     data: str,
     notes: list[str],
     is_served: bool = False,
+    workbook: str = "findings.xlsx",
 ) -> bytes:
     accuracy = {kind: summary.accuracies_by(kind, audited) for kind in KINDS}
     return render(
@@ -69,6 +70,7 @@ def report(
         models=models,
         notes=notes,
         is_served=is_served,
+        workbook=workbook,
         cautions=summary.cautions(audited),
         tally=summary.tally(audited),
         ranked=sorted(enumerate(audited), key=lambda pair: -pair[1].priority),

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from dcmn_plugin.analysis.categories import CATEGORIES
+from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.models import AnsweringModel
 from tests.helpers import CLOZE, FIXTURES, QUESTIONS
 
@@ -108,16 +109,15 @@ def test_the_workbook_keeps_the_users_cells_and_can_be_audited_again(allennlp, a
     assert second["Weight"].number_format == "0%"
 
 
-@pytest.mark.parametrize(
-    ("data", "columns"),
-    [
-        (QUESTIONS, {"passage", "question", "options"}),
-        (FIXTURES / "exam_text/paper.txt", {"passage", "question", "answer", "option B"}),
-    ],
-)
-def test_other_formats_get_their_fields_or_ours_as_columns(allennlp, archive, tmp_path, data, columns):
+@pytest.mark.parametrize(("data", "count"), [(QUESTIONS, 5), (FIXTURES / "exam_text/paper.txt", 4)])
+def test_other_formats_get_our_columns(allennlp, archive, tmp_path, data, count):
     allennlp("audit", archive, data, "-s", tmp_path)
-    assert all(row[name].value for row in workbook(tmp_path)[:1] for name in columns)
+    rows = [
+        [row[name].value for name in ("passage", "option B", "answer letter")] for row in workbook(tmp_path)
+    ]
+    asked = [(passage, each) for passage in AutoReader().read_passages(data) for each in passage.questions]
+    assert len(rows) == count
+    assert rows == [[passage.text, each.options[1], "ABCDE"[each.answer]] for passage, each in asked]
 
 
 @pytest.mark.parametrize("key", ["A, B", "AB", "a and b", [0, 1], ["red", "blue"]])

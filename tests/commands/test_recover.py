@@ -56,7 +56,7 @@ def test_a_full_disk_is_named_and_leaves_whole_lines(predict, tmp_path):
 
 
 def test_a_full_disk_leaves_no_part_of_a_workbook(allennlp, trained_run, tmp_path):
-    with full_disk(3500):
+    with full_disk(5000):
         error = allennlp(
             "predict", trained_run, QUESTIONS, "--silent", "--output-file", tmp_path / "out.xlsx"
         ).error

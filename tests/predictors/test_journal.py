@@ -1,4 +1,6 @@
+import json
 import shutil
+import zlib
 from dataclasses import replace
 
 import pytest
@@ -11,7 +13,7 @@ from dcmn_plugin.predictors.journal import Journal
 WHO, WHY, HOW = (Question(text, ("a", "b")) for text in ("Who?", "Why?", "How?"))
 
 
-def run(path, *batches, model="one", recover=False):
+def run(path, *batches, model="one", recover=False, forget=False):
     """The questions that the model had to read, and the journal."""
     journal, read = Journal(path, model, recover), []
 
@@ -27,6 +29,9 @@ def run(path, *batches, model="one", recover=False):
 
     for batch in batches:
         assert journal.answer(answer, batch) == lines(batch)
+    if forget:
+        journal.forget_unused()
+    journal.close()
     return read, journal
 
 
@@ -34,18 +39,20 @@ def test_only_changed_questions_are_read_again(tmp_path):
     path = tmp_path / "journal"
     assert run(path, [Passage("A", (WHO, WHY), 1), Passage("B", (WHO,))])[0] == ["Who?", "Why?", "Who?"]
     edited = [Passage("C", (WHO,)), Passage("A", (HOW, replace(WHO, answer=1)), 2), Passage("D", ())]
-    read, journal = run(path, edited)
+    read, journal = run(path, edited, forget=True)
     assert (read, journal.read, journal.recalled, journal.unused) == (["Who?", "How?"], 2, 1, 2)
-    journal.forget_unused()
     read, journal = run(path, edited)
     assert (read, journal.unused) == ([], 0)
 
 
-def test_a_cut_or_damaged_line_loses_only_its_batch(tmp_path):
+def test_a_damaged_answer_or_file_is_read_again(tmp_path):
     path, batches = tmp_path / "journal", [[Passage("A", (each,))] for each in (WHO, WHY, HOW)]
     run(path, *batches)
-    path.write_bytes(path.read_bytes().replace(b"AWho", b"AWha")[:-3])
-    assert run(path, *batches)[0] == ["Who?", "How?"]
+    kept = zlib.compress(json.dumps({"id": None, "answers": [{"echo": "AWho?"}]}).encode())
+    path.write_bytes(path.read_bytes().replace(kept, kept[:20] + bytes([kept[20] ^ 1]) + kept[21:]))
+    assert run(path, *batches)[0] == ["Who?"]
+    path.write_bytes(path.read_bytes()[:700])
+    assert set(run(path, *batches)[0]) == {"Who?", "Why?", "How?"}
     assert run(path, *batches)[0] == []
 
 

@@ -50,12 +50,11 @@ class AutoReader(PassageReader):
             self.settings, preferred = self._over(preferred.settings), preferred._preferred
         if preferred is not None and not isinstance(preferred, PassageReader):
             preferred = _StockReader(preferred)
-        self._preferred: PassageReader | None = preferred and self._with_settings(copy.copy(preferred))
+        self._preferred: PassageReader | None = copy.copy(preferred)
 
     def for_prediction(self) -> Self:
         """Keys are then not needed, so a doubt about any field but `answer` is only a warning."""
         self.settings = replace(self.settings, keys_are_optional=True)
-        self._preferred = self._preferred and self._with_settings(self._preferred)
         return self
 
     def read_passages(self, data_path: Any) -> Iterator[Passage]:
@@ -82,7 +81,9 @@ class AutoReader(PassageReader):
         if isinstance(path, Pipe) and _starts_json_lines(path):
             # Its lines are not kept, so only one reader can have them.
             kind = readers_for_text(path.kept, ".jsonl", path)[0]
-            return (self._preferred if isinstance(self._preferred, kind) else self._made(kind)).entries(path)
+            return self._with_settings(
+                self._preferred if isinstance(self._preferred, kind) else kind()
+            ).entries(path)
         tried = []
         for nearness, entries in self._readings(path):
             start: list[Entry] = []
@@ -107,7 +108,7 @@ class AutoReader(PassageReader):
             looks_its_own = not isinstance(kinds, InputError) and isinstance(preferred, kinds[0])
             takes_suffix = suffix in preferred.suffixes or isinstance(preferred, _StockReader)
             if looks_its_own or takes_suffix or suffix not in SUFFIXES + UNREAD_SUFFIXES:
-                yield looks_its_own or not is_ours, preferred.entries(path)
+                yield looks_its_own or not is_ours, self._with_settings(preferred).entries(path)
         if isinstance(kinds, InputError):
             yield True, iter([kinds])
         else:

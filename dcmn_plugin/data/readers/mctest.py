@@ -10,7 +10,7 @@ from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.files import numbered_lines
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.records import letter_index
+from dcmn_plugin.data.records import letter, letter_index
 
 QUESTIONS, OPTIONS = 4, 4
 FIELDS = 3 + QUESTIONS * (1 + OPTIONS)
@@ -43,7 +43,13 @@ def _passage(story: tuple[list[str], str], keys: list[Key]) -> Passage:
     subset = re.match("mc(160|500)", story_id.lower())
     with located(source):
         questions = (_question(fields, source) for fields in chunked(asked, 1 + OPTIONS))
-        return Passage(text, tuple(map(keyed, questions, keys)), story_id, subset and subset[0], source)
+        return Passage(text, tuple(map(_keyed, questions, keys)), story_id, subset and subset[0], source)
+
+
+def _keyed(question: Question, key: Key) -> Question:
+    return keyed(
+        question, letter_index(letter(key), OPTIONS, question.labels) if isinstance(key, int) else key
+    )
 
 
 def _fields(line: str, source: str) -> tuple[list[str], str]:
@@ -71,7 +77,7 @@ def _keys(stories_path: str, stories: int) -> list[list[Key]]:
         fault = InputError(
             f"{path}:{number}: expected {QUESTIONS} letters from A to D, not {line.strip()!r:.40}"
         )
-        indices = [letter_index(letter, OPTIONS) for letter in line.split()]
+        indices = [letter_index(each, OPTIONS) for each in line.split()]
         if len(indices) != QUESTIONS:
             indices = [None] * QUESTIONS
         keys.append([fault if index is None else index for index in indices])

@@ -9,6 +9,7 @@ from dcmn_plugin.data.entries import Entry, Note, faults_of
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.shapes.keys import with_keys
+from dcmn_plugin.data.shapes.plain_rows import is_plain, plain_passages
 from dcmn_plugin.data.shapes.rows import row_drafts
 from dcmn_plugin.data.shapes.settings import Settings
 from dcmn_plugin.data.shapes.sheets import question_sheets
@@ -38,6 +39,9 @@ class MultipleChoiceTableReader(PassageReader):
     def scan(self, path: str) -> Iterator[Entry]:
         for sheet in question_sheets(path, self.settings):
             yield Note("a table" if sheet.has_header else "a table with no header, read as MMLU's")
+            if is_plain(sheet.table.names):
+                yield from self._joined(plain_passages(sheet.table))
+                continue
             if sheet.passages:
                 yield Note("passages on their own sheet")
             answer_format = self.settings.answer_format or (None if sheet.has_header else "letter")

@@ -46,12 +46,12 @@ def _questions(record: Record, source: str) -> tuple[Question, ...]:
     for number, (text, choices, letter) in enumerate(zip(texts, options, answers, strict=True), 1):
         with located(f"question {number}"):
             question = Question(text, tuple(as_list(choices, "its options")), source=source)
-        questions.append(keyed(question, _key(letter, len(choices))))
+        questions.append(keyed(question, _key(letter, len(choices), question.labels)))
     return tuple(questions)
 
 
-def _key(letter: Any, options: int) -> int | InputError | None:
-    answer = letter_index(letter, options)
+def _key(letter: Any, options: int, labels: tuple[str, ...]) -> int | InputError | None:
+    answer = letter_index(letter, options, labels)
     if answer is None and letter is not None:
         return InputError(f"answer {letter!r:.40} is not the letter of one of its {options} options")
     return answer

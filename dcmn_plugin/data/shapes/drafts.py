@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dcmn_plugin.data.cloze import cloze_options
@@ -71,6 +71,7 @@ def question_of(
         options = options_in_one_field(value("options"), shape.fields["options"])
     text = "" if text is None else text
     question = Question(text, options.texts, type=kind or None, category=category or None, source=source)
+    options = replace(options, texts=question.options, inner_labels=question.labels)
 
     key = None if shape.options_are_distractors else value("answer")
     options_name = shape.fields.get("options", "").lower()

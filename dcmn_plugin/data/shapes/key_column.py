@@ -25,6 +25,7 @@ class AnswerCell:
     text: str
     options: tuple[str, ...]
     source: str
+    labels: tuple[str, ...] = ()
 
 
 # For each cell, the option that it names under each format that fits it.
@@ -36,14 +37,17 @@ Keys = dict[AnswerCell, tuple[str, int] | InputError]
 def by_letter(cell: AnswerCell) -> int | None:
     """`B`, `Option B`, or `B) Copper` if that is the text of option B."""
     if both := _LETTER_AND_TEXT.fullmatch(cell.text):
-        index = letter_index(both[1], len(cell.options))
+        index = letter_index(both[1], len(cell.options), cell.labels)
         if index is not None and loose(cell.options[index]).rstrip(".") == loose(both[2]).rstrip("."):
             return index
-    return letter_index(_LETTER_PREFIX.sub("", cell.text), len(cell.options))
+    return letter_index(_LETTER_PREFIX.sub("", cell.text), len(cell.options), cell.labels)
 
 
 def by_text(cell: AnswerCell) -> int | None:
-    matches = text_indices(cell.text, cell.options)
+    matches, both = text_indices(cell.text, cell.options), _LETTER_AND_TEXT.fullmatch(cell.text)
+    if both and matches and loose(cell.options[matches[0]]) != loose(cell.text):
+        named = letter_index(both[1], len(cell.options), cell.labels)
+        matches = [at for at in matches if at == named]  # `B) Copper`, where Copper is C, could mean either
     return matches[0] if len({cell.options[index] for index in matches}) == 1 else None
 
 
@@ -126,6 +130,8 @@ def _shared_formats(readings: Readings) -> list[str]:
 
 def _agreed(readings: Readings) -> Keys:
     formats = _shared_formats(readings)
+    if "letter" in formats and all(cell.labels for cell in readings):
+        formats = [name for name in formats if name not in _BASES]  # a number follows its label
     for cell, found in readings.items():
         if len({cell.options[found[name]] for name in formats}) > 1:
             choices = " or ".join(

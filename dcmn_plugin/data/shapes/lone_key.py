@@ -30,7 +30,7 @@ def lone_key(given: GivenKey, answer_format: str | None, source: str) -> Key | A
     if isinstance(value, list | dict):
         refuse_several(AnswerCell(str(value), options.texts, source))
         raise InputError(f"the answer must be an index, a letter or an option's text, not {value!r:.40}")
-    cell = AnswerCell(cell_text(value).strip(), options.texts, source)
+    cell = AnswerCell(cell_text(value).strip(), options.texts, source, options.inner_labels)
     # Test splits hide their keys behind -1.
     if not cell.text or value == -1 or (cell.text in ("-1", "-1.0") and _cannot_be_text(given, cell.text)):
         return None
@@ -67,7 +67,7 @@ def _documented_key(given: GivenKey, cell: AnswerCell) -> Key:
     if isinstance(given.value, bool) and "text" in readings:
         return "text", readings["text"]
     refuse_several(cell)
-    index, last = answer_index(given.value, cell.options), len(cell.options) - 1
+    index, last = answer_index(given.value, cell.options, cell.labels), len(cell.options) - 1
     if index is None or not 0 <= index <= last:
         advice = f"; if these count from 1, {setting_advice('from_1', 'from_1')}" if index == last + 1 else ""
         raise InputError(f"answer {index} is out of range: options count from 0 to {last}{advice}")

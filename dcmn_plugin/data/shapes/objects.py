@@ -109,7 +109,7 @@ def _listed_questions(
         raise InputError('"questions" is empty')
     line_type = values.get(shape.fields.get("type", ""))
     own_columns = tuple(each for each in mapped if each[0] not in ("passage", "id"))
-    around = [(name, value) for name, value in values.items() if name != shape.fields["questions"]]
+    around = _unread(values, shape)
     asked = []
     for number, (entry, source) in enumerate(zip(entries, record.sources(len(entries)), strict=True), 1):
         with located(f"question {number}"):
@@ -129,4 +129,8 @@ def _record_question(
     if shape.missing:
         raise _missing(shape.missing[0], shape)
     question, key = question_of(values, shape, passage, source)
-    return replace(question, record=(*around, *values.items())), key
+    return replace(question, unused=(*around, *_unread(values, shape))), key
+
+
+def _unread(values: dict[str, Any], shape: Shape) -> list[tuple[str, Any]]:
+    return [(name, values[name]) for name in shape.unused if name not in (NO_PASSAGE, "entities")]

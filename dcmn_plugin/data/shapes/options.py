@@ -20,6 +20,8 @@ class Options:
     texts: tuple[str, ...]
     labels: tuple[str, ...] = ()
     marked: tuple[int, ...] = ()
+    # Those that the texts themselves brought.
+    inner_labels: tuple[str, ...] = ()
 
 
 def options_in_cells(cells: Iterable[Any]) -> Options:

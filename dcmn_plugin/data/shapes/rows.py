@@ -52,7 +52,10 @@ def _draft(
         question, key = question_of(values, shape, text, row.source, is_table=True)
         if _QUESTION_NUMBER.fullmatch(question.text):
             _refuse_a_number_for_a_question(question.text, shape)
-        question = replace(question, record=tuple(zip(sheet.table.names, row.cells, strict=False)))
+        record = tuple(zip(sheet.table.names, row.cells, strict=False))
+        question = replace(
+            question, record=record, unused=tuple(each for each in record if each[0] not in places)
+        )
         return Draft(
             Passage(text, (question,), passage_id, subset_of(passage_id, shape), row.source), (key,), shape
         )

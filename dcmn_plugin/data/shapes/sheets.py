@@ -7,6 +7,7 @@ from itertools import dropwhile
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.shapes.drafts import is_code
 from dcmn_plugin.data.shapes.names import NAMES, spellings
+from dcmn_plugin.data.shapes.plain_rows import is_plain
 from dcmn_plugin.data.shapes.settings import Mapped, Settings
 from dcmn_plugin.data.shapes.shape import ADVICE, Shape, shape_of
 from dcmn_plugin.data.tables import Table, column_key
@@ -59,7 +60,7 @@ def question_sheets(path: str, settings: Settings) -> list[QuestionSheet]:
 
 
 def _shape(header: list[str], mapped: Mapped) -> Shape:
-    shape = shape_of(tuple(header), mapped, is_table=True)
+    shape = shape_of(tuple(header), () if is_plain(header) else mapped, is_table=True)
     if shape.missing == ["question"] and "questions" in map(column_key, header):  # a heading in the plural
         return shape_of(tuple(header), (*mapped, ("question", ("questions",))), is_table=True)
     return shape
