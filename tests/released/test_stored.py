@@ -35,3 +35,21 @@ def test_a_stopped_run_ends_as_the_release_would_have_ended_it(allennlp, stored,
     logging.getLogger().handlers.clear()  # training logs to standard output
     shutil.rmtree("t5")
     assert_answers_as_stored(allennlp, "run/model.tar.gz", stored)
+
+
+@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("released/*/ready_ensemble")))
+def test_an_ensemble_of_ready_models_gives_its_answers(allennlp, stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(stored / "project.tar.gz", filter="data")
+    assert_answers_as_stored(allennlp, "model.tar.gz", stored)
+
+
+@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("released/*/ablation")))
+def test_an_ablation_is_reported_from_its_runs_with_no_training(allennlp, stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # which has no encoder to train
+    shutil.unpack_archive(stored / "project.tar.gz", filter="data")
+    assert (
+        allennlp("ablate", "config.json", "-s", "study", "--seeds", 2, "--variants", "plain head").error
+        is None
+    )
+    assert (tmp_path / "study/results.json").read_text() == (stored / "results.json").read_text()
