@@ -51,7 +51,7 @@ setup(
         *find_packages(include=["dcmn_plugin*"], exclude=["dcmn_plugin._host.allennlp*"]),
     ],
     package_dir={"allennlp": ALLENNLP_ENTRY},
-    package_data={"dcmn_plugin": ["py.typed"], "dcmn_plugin.web": ["templates/*.html"]},
+    package_data={"dcmn_plugin": ["py.typed"], "dcmn_plugin.pages": ["*.html"]},
     include_package_data=False,
     cmdclass={"build_py": BuildWithAllenNlp},
 )

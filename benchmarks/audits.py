@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import dcmn_plugin
-from dcmn_plugin.analysis.audit import Audited
-from dcmn_plugin.analysis.statistics import accuracy_interval, passage_numbers
+from dcmn_plugin.answering.journal import Journal
+from dcmn_plugin.answering.statistics import accuracy_interval, passage_numbers
+from dcmn_plugin.audit.audited import Audited
 from dcmn_plugin.data import Passage
 from dcmn_plugin.models.stamp import model_stamp
-from dcmn_plugin.predictors.journal import Journal
 
 
 def audit_parser(description: str) -> argparse.ArgumentParser:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy
 from scipy.stats import norm
 
-from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval
+from dcmn_plugin.answering.statistics import accuracy_interval, difference_interval
 
 # The shares of the variance. These make two models agree on about four questions in five.
 OWN_TO_PASSAGE, NOISE = 0.05, 0.15

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 import dcmn_plugin
-from dcmn_plugin.analysis.statistics import mean_interval
+from dcmn_plugin.answering.statistics import mean_interval
 from dcmn_plugin.data.readers import parse_passage
 from dcmn_plugin.data.sentences import split_sentences
 from dcmn_plugin.data.words import stems, words_of

@@ -15,12 +15,12 @@ from allennlp.models import Model
 from more_itertools import chunked
 
 from benchmarks.study import SEPARATE, SHARP_START
-from dcmn_plugin.analysis.statistics import mean_interval, passage_numbers
-from dcmn_plugin.analysis.variants import Config, plain_head
+from dcmn_plugin.answering.statistics import mean_interval, passage_numbers
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import RaceReader
 from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.modules import EncodedQuestions
+from dcmn_plugin.study.variants import Config, plain_head
 
 COMPARING = {"model.matcher.fusion": "difference_product"}
 HEADS = {

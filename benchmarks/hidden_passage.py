@@ -16,7 +16,7 @@ from more_itertools import chunked
 
 from benchmarks.common import race_passages
 from dcmn_plugin import load
-from dcmn_plugin.analysis.statistics import difference_interval
+from dcmn_plugin.answering.statistics import difference_interval
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.readers import MCTestReader
 

@@ -12,11 +12,11 @@ from allennlp.common.util import prepare_environment
 
 import dcmn_plugin
 from benchmarks.ready import drawn
-from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval, passage_numbers
+from dcmn_plugin.answering import MultipleChoicePredictor
+from dcmn_plugin.answering.statistics import accuracy_interval, difference_interval, passage_numbers
 from dcmn_plugin.data import Passage
 from dcmn_plugin.encoding import Embedder, TransformerEmbedder
 from dcmn_plugin.encoding.layouts import option_order
-from dcmn_plugin.predictors import MultipleChoicePredictor
 
 TOP_LAYERS = 2
 

@@ -15,7 +15,7 @@ from benchmarks.common import Line
 from dcmn_plugin.backbones.encoders.onednn_linear import limit_kernel_caches
 from dcmn_plugin.commands.predict import DEFAULT_BATCH_SIZE
 from dcmn_plugin.data.readers import parse_passage, passage_of, to_instance
-from dcmn_plugin.training.question_sampler import QuestionSampler
+from dcmn_plugin.training.data_loader import QuestionSampler
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
 from benchmarks.speed import READY
-from dcmn_plugin.analysis.statistics import accuracy_interval
+from dcmn_plugin.answering.statistics import accuracy_interval
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import torch
 from more_itertools import chunked
 
 import dcmn_plugin
-from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval
+from dcmn_plugin.answering.statistics import accuracy_interval, difference_interval
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.entities import PLACEHOLDER

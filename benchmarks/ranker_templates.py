@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from dcmn_plugin.analysis.statistics import accuracy_interval
+from dcmn_plugin.answering.statistics import accuracy_interval
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.entities import ENTITY
 from dcmn_plugin.data.readers import CnnDailyMailReader
-from dcmn_plugin.encoding.entity_features import COLUMNS, EntityFeatures
 from dcmn_plugin.models import LambdaMartRanker
+from dcmn_plugin.models.cloze.features import COLUMNS, EntityFeatures
 from dcmn_plugin.modules.cloze import LinearRanker, Ranker
 
 FOLDS = 10

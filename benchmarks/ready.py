@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 import dcmn_plugin
-from dcmn_plugin.analysis.statistics import (
+from dcmn_plugin.answering.statistics import (
     accuracy_interval,
     calibration_error,
     difference_interval,
@@ -15,7 +15,7 @@ from dcmn_plugin.analysis.statistics import (
 )
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import DreamReader, MCScriptReader, MCTestReader, RaceReader, StoryClozeReader
-from dcmn_plugin.training.calibration import fit_temperature
+from dcmn_plugin.training.callbacks import fit_temperature
 
 # For each set its reader, its place, and how many questions to draw from it.
 SETS = {

@@ -141,7 +141,7 @@ def first_questions(folder: Path, questions: int) -> list[list[Line]]:
 
 def _row(own: dict, peer: dict | None) -> str:
     # Imported here, or the plugin would count as part of each peer's memory.
-    from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval
+    from dcmn_plugin.answering.statistics import accuracy_interval, difference_interval
 
     rate, right = own["questions_a_second"], own["right"]
     name = own["name"] if peer else "{}, batches of {}, workers {}".format(own["name"], *own["settings"])

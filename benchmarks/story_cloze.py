@@ -15,9 +15,9 @@ from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from filelock import Timeout
 
-from dcmn_plugin.analysis.ablation import compare, in_points
-from dcmn_plugin.analysis.runs import Run, Runs, questions_for, seeded
-from dcmn_plugin.analysis.variants import Config, plain_head
+from dcmn_plugin.study.comparison import compare, in_points
+from dcmn_plugin.study.runs import Run, Runs, questions_for, seeded
+from dcmn_plugin.study.variants import Config, plain_head
 
 SEEDS = {"bert_base": 3, "bert_large": 1}
 EPOCHS = 3

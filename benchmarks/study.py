@@ -18,9 +18,9 @@ from filelock import Timeout
 from scipy.stats import t
 
 import benchmarks.sharp_start  # noqa: F401 (registers its model)
-from dcmn_plugin.analysis.ablation import compare, in_points
-from dcmn_plugin.analysis.runs import Run, Runs, questions_for, seeded
-from dcmn_plugin.analysis.variants import Config, plain_head
+from dcmn_plugin.study.comparison import compare, in_points
+from dcmn_plugin.study.runs import Run, Runs, questions_for, seeded
+from dcmn_plugin.study.variants import Config, plain_head
 
 HEADS = ("plain head", "DCMN+")
 # Both heads try these, as the encoder's rate and that of the rest.

@@ -10,8 +10,8 @@ from torch import Tensor
 from benchmarks.hidden_passage import arguments, samples
 from dcmn_plugin import load
 from dcmn_plugin.data import Passage
+from dcmn_plugin.data.parts import SURE, Parts
 from dcmn_plugin.encoding.long_passages import ScoreSearch
-from dcmn_plugin.encoding.parts import SURE, Parts
 from dcmn_plugin.encoding.row_embedder import RowEmbedder
 
 
@@ -45,7 +45,10 @@ def logits_by_part(embedder: RowEmbedder, passage: Passage) -> Iterator[tuple[Te
     rounds = [[parts.best(parts.merits(each)) for each in asked]]
     rounds += [[window] * len(questions) for window in parts.windows]
     scores = [
-        [each.scores for each in search.attempt(list(zip(questions, map(parts.tokens, own), strict=True)))]
+        [
+            each.scores
+            for each in search.attempt(list(zip(questions, map(parts.passage.only, own), strict=True)))
+        ]
         for own in rounds
     ]
     for question, fitted, *own in zip(passage.questions, questions, *scores, strict=True):

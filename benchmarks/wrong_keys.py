@@ -11,9 +11,9 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.audits import audit_parser, audited_by, has_flag, share
 from benchmarks.ready import SETS, drawn
-from dcmn_plugin.analysis.audit import Audited
-from dcmn_plugin.analysis.findings import FLAGS
-from dcmn_plugin.analysis.model_checks import model_findings, wrong_key_score
+from dcmn_plugin.audit.audited import Audited
+from dcmn_plugin.audit.findings import FLAGS
+from dcmn_plugin.audit.model_rules import model_findings, wrong_key_score
 from dcmn_plugin.data import Question
 
 

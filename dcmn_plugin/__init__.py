@@ -10,12 +10,10 @@ try:
 
     _host.import_allennlp()
 
-    from dcmn_plugin import _old_names, commands, data, models, modules, predictors, training
+    from dcmn_plugin import answering, commands, data, models, modules, training
     from dcmn_plugin.api import LoadedModel, load
 finally:
     if _was_collecting:
         gc.enable()
 
-_old_names.restore()
-
-__all__ = ["LoadedModel", "commands", "data", "load", "models", "modules", "predictors", "training"]
+__all__ = ["LoadedModel", "answering", "commands", "data", "load", "models", "modules", "training"]

@@ -12,18 +12,18 @@ from allennlp.data import DatasetReader
 from allennlp.models.archival import load_archive
 from more_itertools import flatten
 
-from dcmn_plugin.analysis.audit import Audited, audit
-from dcmn_plugin.analysis.labels import OwnLabels
-from dcmn_plugin.analysis.readings import Answerer, read_questions
-from dcmn_plugin.analysis.scorecard import Scorecard
+from dcmn_plugin.answering import MultipleChoicePredictor
+from dcmn_plugin.answering.lanes import is_stateless
+from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE
+from dcmn_plugin.answering.scorecard import Scorecard
+from dcmn_plugin.audit.audited import Audited, audit
+from dcmn_plugin.audit.labels import OwnLabels
+from dcmn_plugin.audit.readings import Answerer, read_questions
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.batching import fill
 from dcmn_plugin.data.readers import AutoReader, PassageReader, passage_of
 from dcmn_plugin.data.slices import slices
 from dcmn_plugin.models import AnsweringModel
-from dcmn_plugin.predictors import MultipleChoicePredictor
-from dcmn_plugin.predictors.lanes import is_stateless
-from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
 from dcmn_plugin.training.keyed_questions import KeyedQuestions
 
 Data = str | os.PathLike | Iterable[Any]

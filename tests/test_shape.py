@@ -14,8 +14,19 @@ from allennlp.predictors import Predictor
 
 from tests.helpers import ROOT, TINY_CONFIG, fixture_passages
 
-TOP_DOWN = ["commands", "web", "api", "analysis", "predictors", "training", "models", "encoding", "backbones"]
-TOP_DOWN += ["modules", "data", "_host"]
+TOP_DOWN = [
+    "commands",
+    "web",
+    "api",
+    "study",
+    "audit",
+    "pages",
+    "answering",
+    "training",
+    "models",
+    "encoding",
+]
+TOP_DOWN += ["backbones", "modules", "data", "_host", "storage"]
 
 
 def packages_imported_by(package):
@@ -34,8 +45,8 @@ def test_the_equations_need_nothing_else_of_ours():
     assert packages_imported_by("modules") == {"modules"}
 
 
-def test_an_old_path_imports_first_and_sets_no_variable_of_ours():
-    program = "from dcmn_plugin.data.layouts.prompt import PromptLayout; import os; print(*os.environ)"
+def test_any_module_imports_first_and_sets_no_variable_of_ours():
+    program = "from dcmn_plugin.encoding.layouts.prompt import PromptLayout; import os; print(*os.environ)"
     environment = {name: value for name, value in os.environ.items() if "CACHE_CAPACITY" not in name}
     run = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, check=True)
     assert b"CACHE_CAPACITY" not in run.stdout
@@ -49,7 +60,7 @@ def test_files_are_written_by_training_and_not_by_building(tmp_path):
 
 
 def test_threads_that_answer_side_by_side_change_no_counter(archive, monkeypatch):
-    monkeypatch.setattr("dcmn_plugin.predictors.multiple_choice.suits_lanes", lambda *parts: True)
+    monkeypatch.setattr("dcmn_plugin.answering.predictor.suits_lanes", lambda *parts: True)
     predictor = Predictor.from_path(archive)
     assert len(list(predictor.predict_passages(fixture_passages() * 8, 2))) == 24
     assert predictor._model.get_metrics()["questions"] == 0

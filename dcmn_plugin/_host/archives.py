@@ -22,8 +22,8 @@ from allennlp.common.meta import META_NAME, Meta
 from allennlp.models import archival
 from safetensors import SafetensorError
 
-from dcmn_plugin._host.damage import check_weights, damaged
-from dcmn_plugin._host.whole_files import naming_failures
+from dcmn_plugin.storage.checksums import check_weights, damaged
+from dcmn_plugin.storage.whole_files import naming_failures
 
 ARCHIVE_FORMAT = 1
 FORMAT_KEY = "dcmn_format"

@@ -15,8 +15,8 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.training import GradientDescentTrainer, NoOpTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 
-from dcmn_plugin._host.checkpointer import save_whole
 from dcmn_plugin._host.parameter_groups import grouped_optimizer
+from dcmn_plugin._host.run_files import save_whole
 from dcmn_plugin._host.workers import over_workers
 
 logger = logging.getLogger(__name__)

@@ -5,9 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from dcmn_plugin.backbones.backbone import Backbone, Encoded
-from dcmn_plugin.backbones.rows import Prompt, Row
-from dcmn_plugin.modules.sentence_closeness import closeness
+from dcmn_plugin.backbones.rows import Backbone, Encoded, Prompt, Row
+from dcmn_plugin.modules.encoded_questions import closeness
 from dcmn_plugin.modules.tokens import Tokens
 
 

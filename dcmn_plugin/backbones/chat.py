@@ -10,9 +10,8 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM
 from transformers.initialization import no_init_weights
 
-from dcmn_plugin.backbones.backbone import Encoded
 from dcmn_plugin.backbones.pretrained import load_config, load_pretrained
-from dcmn_plugin.backbones.rows import Row
+from dcmn_plugin.backbones.rows import Encoded, Row
 
 
 class ChatModel(torch.nn.Module):

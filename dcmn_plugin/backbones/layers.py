@@ -1,4 +1,4 @@
-"""The two plain backbones: the word embeddings, and some of an encoder's layers over another backbone."""
+"""The plain backbones: word embeddings, layers over another backbone, and ways to run those."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from dcmn_plugin.backbones.backbone import Backbone, Encoded
-from dcmn_plugin.backbones.rows import Arrangement, Row, arrangement
+from dcmn_plugin.backbones.rows import (
+    QUESTION_TOKENS_PER_ROW,
+    SEES_ALL_OPTIONS,
+    Arrangement,
+    Backbone,
+    Encoded,
+    Row,
+    arrangement,
+)
+from dcmn_plugin.data.batching import by_passage
 
 GPU_TOKENS_PER_PASS = 16384
 
@@ -63,3 +71,50 @@ def _of_like_length(rows: Sequence[Row], max_tokens: int) -> Iterator[list[int]]
             group = []
         group.append(at)
     yield group
+
+
+@dataclass
+class SharedPassages:
+    """Has `below` read a passage once, in one row with its questions. It is kept from seeing them."""
+
+    below: Backbone
+    separator: list[int]
+
+    def encode(self, rows: Sequence[Row]) -> Encoded:
+        groups = by_passage(
+            rows, Row.opening, QUESTION_TOKENS_PER_ROW, lambda row: len(row) - (row.shared or 0)
+        )
+        joined, places = zip(*map(self._join, groups), strict=True)
+        found = {
+            row: (vectors[indices], kept[indices])
+            for of_group, vectors, kept in zip(places, *self.below.encode(joined)[:2], strict=True)
+            for row, indices in of_group.items()
+        }
+        return Encoded([found[row][0] for row in rows], [found[row][1] for row in rows])
+
+    def _join(self, rows: list[Row]) -> tuple[Row, dict[Row, list[int]]]:
+        """The one row, and where the tokens of each of `rows` lie in it."""
+        joined, places = Row(), {}
+        end = len(joined.add(rows[0].opening(), option=SEES_ALL_OPTIONS))
+        # The encoder expects a separator after a text. Its block hides this one from the questions.
+        joined.add(self.separator, option=0)
+        for number, row in enumerate(rows):
+            places[row] = [*range(end), *joined.add(row.token_ids[end:], position=end, question=number)]
+        if marks := [row.marks[end:] for row in rows if row.marks is not None]:
+            joined.marks = torch.nn.functional.pad(torch.cat(marks), (0, 0, end + len(self.separator), 0))
+        return joined, places
+
+
+@dataclass
+class LowPrecision:
+    """The same layers twice: `in_int8` while `weight` is on a CPU, and elsewhere `in_floats`, as bf16."""
+
+    in_int8: Backbone
+    in_floats: Backbone
+    weight: torch.Tensor
+
+    def encode(self, rows: Sequence[Row]) -> Encoded:
+        if self.weight.is_cpu:
+            return self.in_int8.encode(rows)
+        with torch.autocast(self.weight.device.type, torch.bfloat16):
+            return self.in_floats.encode(rows)

@@ -11,9 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSeq2SeqLM
 from transformers.initialization import no_init_weights
 
-from dcmn_plugin.backbones.backbone import Backbone, Encoded
 from dcmn_plugin.backbones.pretrained import load_config, load_pretrained
-from dcmn_plugin.backbones.rows import Row
+from dcmn_plugin.backbones.rows import Backbone, Encoded, Row
 from dcmn_plugin.modules.tokens import hide
 
 T5_TYPES = ("t5", "mt5")

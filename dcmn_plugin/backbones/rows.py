@@ -1,7 +1,8 @@
-"""What a backbone reads: rows of tokens, each with its position and what it may attend to."""
+"""What a backbone reads and returns. A row has tokens, each with its position and what it may attend to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -106,3 +107,23 @@ def arrangement(rows: Sequence[Row], device: torch.device) -> Arrangement:
     visible = ((question == SHARED) | (question == question.mT)) & by_option
     positions, segments = [row.positions for row in rows], [row.segments for row in rows]
     return Arrangement(pad(positions, device), pad(segments, device), visible)
+
+
+class Encoded(NamedTuple):
+    """
+    vectors: (kept tokens, hidden) for each row
+    kept: (tokens,) for each row, false where a token was dropped
+    option_scores: (rows, letters), the language model's own logits, if it is asked for them
+    """
+
+    vectors: list[Tensor]
+    kept: list[Tensor]
+    option_scores: Tensor | None = None
+
+    def by_row(self) -> list["Encoded"]:
+        scores = [None] * len(self.vectors) if self.option_scores is None else self.option_scores.split(1)
+        return [Encoded([v], [k], s) for v, k, s in zip(self.vectors, self.kept, scores, strict=True)]
+
+
+class Backbone(Protocol):
+    def encode(self, rows: Sequence[Row]) -> Encoded: ...

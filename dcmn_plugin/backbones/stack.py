@@ -12,18 +12,15 @@ from pathlib import Path
 import torch
 from allennlp.common.checks import ConfigurationError
 
-from dcmn_plugin.backbones.backbone import Backbone, Encoded
 from dcmn_plugin.backbones.best_sentences import BestSentences
 from dcmn_plugin.backbones.encoders import Encoder, T5Encoder
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder
 from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.decoder import Int8Decoder
 from dcmn_plugin.backbones.int8.layers import Int8Layers, Int8SharedPassages
-from dcmn_plugin.backbones.layers import Layers, Words
-from dcmn_plugin.backbones.low_precision import LowPrecision
+from dcmn_plugin.backbones.layers import Layers, LowPrecision, SharedPassages, Words
 from dcmn_plugin.backbones.readout import Readout, T5Decoder
-from dcmn_plugin.backbones.rows import Row
-from dcmn_plugin.backbones.shared_passages import SharedPassages
+from dcmn_plugin.backbones.rows import Backbone, Encoded, Row
 from dcmn_plugin.backbones.stored import VECTOR_STORE_VARIABLE, Stored
 
 

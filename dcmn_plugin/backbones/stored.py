@@ -16,9 +16,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from dcmn_plugin.backbones.backbone import Backbone, Encoded
 from dcmn_plugin.backbones.fingerprint import Fingerprint, bytes_of
-from dcmn_plugin.backbones.rows import Row
+from dcmn_plugin.backbones.rows import Backbone, Encoded, Row
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,10 @@ from dcmn_plugin.commands.ensemble import Combine
 from dcmn_plugin.commands.evaluate import Evaluate
 from dcmn_plugin.commands.export import Export
 from dcmn_plugin.commands.init import Init
-from dcmn_plugin.commands.overwriting import refuse_overwriting
+from dcmn_plugin.commands.outputs import refuse_overwriting, refuse_unwritable
 from dcmn_plugin.commands.predict import Predict
 from dcmn_plugin.commands.serve import Serve
 from dcmn_plugin.commands.train import Train
-from dcmn_plugin.commands.writable import refuse_unwritable
 
 check_arguments_with(refuse_overwriting)
 check_arguments_with(refuse_unwritable)

@@ -13,12 +13,12 @@ from allennlp.common.params import parse_overrides
 from filelock import FileLock, Timeout
 from more_itertools import distribute, duplicates_everseen, map_reduce
 
-from dcmn_plugin._host.config_lines import located_in
-from dcmn_plugin._host.whole_files import write_whole
-from dcmn_plugin.analysis.ablation import check_paired, compare, in_points
-from dcmn_plugin.analysis.runs import Run, Runs, questions_for, seeded
-from dcmn_plugin.analysis.variants import STUDIES, Config, Variant, own_variants, variants
-from dcmn_plugin.web.pages import render
+from dcmn_plugin._host.config_errors import located_in
+from dcmn_plugin.pages import render
+from dcmn_plugin.storage.whole_files import write_whole
+from dcmn_plugin.study.comparison import check_paired, compare, in_points
+from dcmn_plugin.study.runs import Run, Runs, questions_for, seeded
+from dcmn_plugin.study.variants import STUDIES, Config, Variant, own_variants, variants
 
 
 @Subcommand.register("ablate")
@@ -148,7 +148,7 @@ def _choose(offered: list[Variant], names: list[str] | None) -> list[Variant]:
 
 
 def _report(results: dict[str, Any]) -> str:
-    from dcmn_plugin.web.plots import plot_differences, plot_learning  # matplotlib is slow to import
+    from dcmn_plugin.study.plots import plot_differences, plot_learning  # matplotlib is slow to import
 
     studies = map_reduce(results["variants"], lambda variant: variant["study"])
     plots = {

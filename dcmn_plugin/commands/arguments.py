@@ -9,7 +9,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
 from allennlp.data import DatasetReader
 
-from dcmn_plugin._host.whole_files import PARTIAL
+from dcmn_plugin.storage.whole_files import PARTIAL
 
 MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, or an instruction-tuned model's name"
 

@@ -7,18 +7,17 @@ from pathlib import Path
 
 from allennlp.commands import Subcommand
 
-from dcmn_plugin.analysis.audit import Audited
-from dcmn_plugin.analysis.findings import FLAGS
-from dcmn_plugin.analysis.labels import read_labels
-from dcmn_plugin.analysis.summary import cautions, ranked, tally
-from dcmn_plugin.analysis.workbook import write_findings
+from dcmn_plugin.answering.journal import Journal
 from dcmn_plugin.api import load
+from dcmn_plugin.audit.audited import Audited
+from dcmn_plugin.audit.findings import FLAGS
+from dcmn_plugin.audit.labels import read_labels
+from dcmn_plugin.audit.report import cautions, ranked, readers_notes, report, tally, within_limit
+from dcmn_plugin.audit.workbook import write_findings
 from dcmn_plugin.commands.arguments import add_model_arguments, add_reader_flag, named_reader
 from dcmn_plugin.commands.audit_folder import JOURNALS, LINES, REPORT, AuditFolder
 from dcmn_plugin.data.found import found_logger
 from dcmn_plugin.models.stamp import model_stamp
-from dcmn_plugin.predictors.journal import Journal
-from dcmn_plugin.web.report import readers_notes, report, within_limit
 
 logger = logging.getLogger(__name__)
 

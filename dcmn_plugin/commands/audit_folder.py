@@ -7,9 +7,9 @@ from pathlib import Path
 
 from allennlp.common.checks import ConfigurationError
 
-from dcmn_plugin._host.damage import file_hash
-from dcmn_plugin._host.whole_files import whole_file, write_whole
-from dcmn_plugin.commands.writable import check_writable_file
+from dcmn_plugin.commands.outputs import check_writable_file
+from dcmn_plugin.storage.checksums import file_hash
+from dcmn_plugin.storage.whole_files import whole_file, write_whole
 
 REPORT, LINES = "report.html", "questions.jsonl"
 # These are hidden, so that no reader of the folder takes them for data.

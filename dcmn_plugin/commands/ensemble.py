@@ -12,11 +12,11 @@ from allennlp.data import Vocabulary
 from allennlp.models.archival import CONFIG_NAME, archive_model, get_weights_path
 
 from dcmn_plugin._host.archives import model_folder
-from dcmn_plugin._host.checkpointer import save_whole
-from dcmn_plugin._host.whole_files import whole_folder
+from dcmn_plugin._host.run_files import save_whole
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
+from dcmn_plugin.storage.whole_files import whole_folder
 
 
 @Subcommand.register("ensemble")

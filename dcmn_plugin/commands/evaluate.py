@@ -15,13 +15,13 @@ from allennlp.evaluation import Evaluator
 from allennlp.models import Model
 from allennlp.models.archival import Archive, load_archive
 
-from dcmn_plugin._host.whole_files import whole_file, write_whole
-from dcmn_plugin.analysis.scorecard import Scorecard
+from dcmn_plugin.answering.scorecard import Scorecard
 from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, named_reader
 from dcmn_plugin.commands.evaluated_files import by_input, inputs_of
-from dcmn_plugin.commands.writable import check_writable_file
+from dcmn_plugin.commands.outputs import check_writable_file
 from dcmn_plugin.data.readers import AutoReader, PassageReader
 from dcmn_plugin.models import AnsweringModel
+from dcmn_plugin.storage.whole_files import whole_file, write_whole
 from dcmn_plugin.training.keyed_questions import KeyedQuestions
 
 

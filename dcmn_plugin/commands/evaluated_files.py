@@ -10,7 +10,7 @@ from typing import Any
 from allennlp.common.checks import ConfigurationError
 from more_itertools import duplicates_everseen
 
-from dcmn_plugin._host.whole_files import is_replaceable
+from dcmn_plugin.storage.whole_files import is_replaceable
 
 
 def inputs_of(args: argparse.Namespace) -> list[Any]:

@@ -7,14 +7,14 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.meta import META_NAME, Meta
 from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 
-from dcmn_plugin._host.checkpointer import save_whole
-from dcmn_plugin._host.whole_files import whole_folder
+from dcmn_plugin._host.run_files import save_whole
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder
 from dcmn_plugin.backbones.exports.exporting import export_encoder
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.encoding import TransformerEmbedder
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER, Ensemble
+from dcmn_plugin.storage.whole_files import whole_folder
 
 
 @Subcommand.register("export")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from allennlp.commands import Subcommand
 
-from dcmn_plugin._host.starter import starter_root
-from dcmn_plugin._host.whole_files import whole_file
+from dcmn_plugin.models.ready import starter_root
+from dcmn_plugin.storage.whole_files import whole_file
 
 STARTER_FOLDERS = ("training_configs", "fixtures/sample")
 

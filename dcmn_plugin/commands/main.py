@@ -13,11 +13,11 @@ from allennlp.commands import main
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import SigTermReceived, install_sigterm_handler
 
-from dcmn_plugin._host.whole_files import system_error
 from dcmn_plugin.backbones.cores import computing_on, usable_cores
 from dcmn_plugin.backbones.encoders.onednn_linear import limit_kernel_caches
 from dcmn_plugin.commands.printing import discard_output
 from dcmn_plugin.data import InputError
+from dcmn_plugin.storage.whole_files import system_error
 from dcmn_plugin.training.worker_errors import unwrapping_worker_errors
 
 PRINT_RESULTS_ONLY = ("ablate", "audit", "ensemble", "evaluate", "export", "init", "predict", "serve")

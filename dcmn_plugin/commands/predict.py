@@ -13,16 +13,16 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from more_itertools import consume, peekable
 
-from dcmn_plugin._host.whole_files import is_replaceable
+from dcmn_plugin.answering import MultipleChoicePredictor
+from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE
 from dcmn_plugin.commands.answer_files import journal_beside, write_lines, write_table
 from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, named_reader
 from dcmn_plugin.commands.printing import print_now
 from dcmn_plugin.data import Passage
-from dcmn_plugin.data.answer_table import ANSWER_TABLE_SUFFIXES
 from dcmn_plugin.data.files import STANDARD_INPUT, suffix_of
 from dcmn_plugin.data.readers import AutoReader, MultipleChoiceReader, passage_of
-from dcmn_plugin.predictors import MultipleChoicePredictor
-from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
+from dcmn_plugin.data.writers.answer_table import ANSWER_TABLE_SUFFIXES
+from dcmn_plugin.storage.whole_files import is_replaceable
 
 
 @Subcommand.register("predict", exist_ok=True)

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from dcmn_plugin._host.whole_files import naming_failures
+from dcmn_plugin.storage.whole_files import naming_failures
 
 
 def discard_output() -> None:

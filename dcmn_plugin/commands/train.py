@@ -3,7 +3,7 @@ import argparse
 from allennlp.commands import Subcommand
 from allennlp.commands import train as stock
 
-from dcmn_plugin._host.config_lines import located_in
+from dcmn_plugin._host.config_errors import located_in
 
 
 @Subcommand.register("train", exist_ok=True)

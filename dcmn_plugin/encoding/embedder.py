@@ -5,12 +5,14 @@ from typing import Self
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 
+from dcmn_plugin.backbones.chat import ChatModel
 from dcmn_plugin.backbones.loading import load_encoder
 from dcmn_plugin.backbones.pretrained import fetch, load_tokenizer
 from dcmn_plugin.backbones.readout import T5Decoder
 from dcmn_plugin.backbones.stack import Plan, Stack
 from dcmn_plugin.encoding.layouts import Layout, PromptLayout, TextTokenizer
-from dcmn_plugin.encoding.overlap_embedding import OverlapEmbedding
+from dcmn_plugin.encoding.layouts.prompt import ChatLayout
+from dcmn_plugin.encoding.overlap import OverlapEmbedding
 from dcmn_plugin.encoding.row_embedder import Embedder, RowEmbedder
 from dcmn_plugin.encoding.standardiser import Standardiser
 
@@ -83,3 +85,34 @@ class TransformerEmbedder(RowEmbedder):
     def before_training(self) -> None:
         super().before_training()
         self.backbone.store_vectors(self._run_folder)
+
+
+INSTRUCTION = "Read the article, and answer the question with the letter of the best option.\n\nArticle:"
+
+
+@Embedder.register("chat")
+class ChatEmbedder(RowEmbedder):
+    """A frozen chat model, which also scores the options. docs/configs.md has the arguments."""
+
+    scores_options = True
+
+    def __init__(
+        self,
+        model_name: str,
+        instruction: str = INSTRUCTION,
+        max_length: int = 4096,
+        window_tokens: int = 1024,
+        serialization_dir: str | None = None,
+        saved_encoder: str | None = None,
+    ) -> None:
+        super().__init__(window_tokens, serialization_dir)
+        folder = saved_encoder or fetch(model_name)
+        tokenizer = TextTokenizer(load_tokenizer(folder))
+        if not tokenizer.pretrained.chat_template:
+            raise ConfigurationError(
+                f"{model_name} is neither a T5 model nor a chat model, so it cannot answer untrained"
+            )
+        self.backbone = ChatModel(folder, saved_encoder is None, tokenizer.letters())
+        self.config, self.standardiser, self.overlap = self.backbone.config, None, None
+        window = getattr(self.config.get_text_config(), "max_position_embeddings", max_length)
+        self.layout = ChatLayout(tokenizer, min(max_length, window), instruction)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import torch
 from more_itertools import chunked, flatten, map_reduce
 
-from dcmn_plugin.backbones.backbone import Encoded
+from dcmn_plugin.backbones.rows import Encoded
+from dcmn_plugin.data.parts import Parts
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.layouts import FittedQuestion, Layout, PassageTokens, PlacedQuestion
-from dcmn_plugin.encoding.parts import Parts
 from dcmn_plugin.modules.encoded_questions import EncodedQuestions
 
 # Bounds the memory of a search: each of these is one question on one window.
@@ -99,7 +99,7 @@ class VectorSearch:
     def __call__(self, parts: Parts, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
         merits = flatten(self._merits(parts, some) for some in chunked(questions, READINGS_AT_A_TIME))
         return [
-            self.layout.arrange_tokens(parts.tokens(parts.best(own)), [question])[0]
+            self.layout.arrange_tokens(parts.passage.only(parts.best(own)), [question])[0]
             for question, own in zip(questions, merits, strict=True)
         ]
 
@@ -110,7 +110,7 @@ class VectorSearch:
         for windows in chunked(parts.windows, READINGS_AT_A_TIME // len(questions)):
             # Here each piece counts as a sentence.
             numbers = ([number for number, piece in enumerate(each) for _ in piece] for each in windows)
-            tokens = map(PassageTokens, (parts.tokens(each).ids for each in windows), numbers)
+            tokens = map(PassageTokens, (parts.passage.only(each).ids for each in windows), numbers)
             placed = [*flatten(self.layout.arrange_tokens(each, questions) for each in tokens)]
             scores = torch.add(*self.embed(placed).closeness).amax(dim=1).split(len(questions))
             by_window += [own[:, : len(window)] for own, window in zip(scores, windows, strict=True)]

@@ -12,12 +12,12 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
 from more_itertools import flatten
 
-from dcmn_plugin.backbones.backbone import Backbone, Encoded
+from dcmn_plugin.backbones.rows import Backbone, Encoded
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.gathering import gather_questions
 from dcmn_plugin.encoding.layouts import Layout, PlacedQuestion, rows_of
 from dcmn_plugin.encoding.long_passages import Attempt, ScoreSearch, Search, VectorSearch, arrange
-from dcmn_plugin.encoding.overlap_embedding import OverlapEmbedding
+from dcmn_plugin.encoding.overlap import OverlapEmbedding
 from dcmn_plugin.encoding.standardiser import Standardiser, by_own_statistics
 from dcmn_plugin.modules import EncodedQuestions
 

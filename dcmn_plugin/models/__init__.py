@@ -1,12 +1,11 @@
 from dcmn_plugin._host.archives import also_find
 from dcmn_plugin.models.answering import AnsweringModel
-from dcmn_plugin.models.attentive_reader import AttentiveReader
-from dcmn_plugin.models.dcmn import Dcmn
+from dcmn_plugin.models.cloze.attentive_reader import AttentiveReader
+from dcmn_plugin.models.cloze.entity_ranker import EntityRanker
+from dcmn_plugin.models.cloze.lambdamart import LambdaMartRanker
+from dcmn_plugin.models.dcmn import Dcmn, PlainMultipleChoice
 from dcmn_plugin.models.ensemble import Ensemble
-from dcmn_plugin.models.entity_ranker import EntityRanker
-from dcmn_plugin.models.lambdamart import LambdaMartRanker
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
-from dcmn_plugin.models.plain import PlainMultipleChoice
 from dcmn_plugin.models.prompted import Prompted
 from dcmn_plugin.models.ready import as_archive
 

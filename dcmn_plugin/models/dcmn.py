@@ -1,3 +1,5 @@
+"""DCMN+, and the plain head that the paper sets against it."""
+
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -20,7 +22,23 @@ from dcmn_plugin.modules import (
     SentenceSelector,
     Tokens,
 )
-from dcmn_plugin.modules.linear_head import LinearHead
+
+
+class LinearHead(torch.nn.Module):
+    """Scores each option from its summary token and the mean of its own tokens."""
+
+    def __init__(self, input_dim: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = torch.nn.Dropout(dropout)
+        self.scorer = torch.nn.Linear(2 * input_dim, 1, bias=False)
+        # A few hundred questions are too few to train random weights away.
+        torch.nn.init.zeros_(self.scorer.weight)
+
+    def forward(self, encoded: EncodedQuestions) -> Tensor:
+        """(questions, options)"""
+        features = torch.cat([encoded.summaries, encoded.options.mean()], dim=-1)
+        return self.scorer(self.dropout(features))[..., 0]
+
 
 Part = TypeVar("Part", SentenceSelector, OptionInteraction, Matcher)
 
@@ -134,3 +152,15 @@ def _build(part: Lazy[Part] | None, input_dim: int, name: str) -> Part | None:
     built = part.construct(input_dim=input_dim)
     check_dimensions_match(built.input_dim, input_dim, f"{name}'s input_dim", "the width of its vectors")
     return built
+
+
+@Model.register("plain_multiple_choice")
+class PlainMultipleChoice(MultipleChoiceModel):
+    """The paper's baseline: the same encoder and a linear head."""
+
+    def __init__(self, vocab: Vocabulary, embedder: Embedder, dropout: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(vocab, embedder, **kwargs)
+        self.linear_head = LinearHead(embedder.get_output_dim(), dropout)
+
+    def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, None]:
+        return self.linear_head(encoded), None

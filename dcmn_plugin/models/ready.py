@@ -1,7 +1,4 @@
-"""Lets a ready model's name, a config or a published model stand wherever an archive can.
-
-Each is written out as the folder of an archive that has no weights, so AllenNLP loads it like any other.
-"""
+"""Lets a ready model's name, a config or a published model stand wherever an archive can."""
 
 import atexit
 import json
@@ -17,9 +14,15 @@ from allennlp.common.params import parse_overrides
 from allennlp.data import Vocabulary
 from allennlp.models.archival import CONFIG_NAME
 
-from dcmn_plugin._host.starter import starter_root
 from dcmn_plugin.backbones.pretrained import fetch, load_config
 from dcmn_plugin.backbones.readout import T5_TYPES
+
+
+def starter_root() -> Path:
+    """Holds the shipped configs and samples. setup.py copies them into the package, unless it is editable."""
+    package = Path(__file__).parents[1]
+    return package / "_starter" if (package / "_starter").is_dir() else package.parent
+
 
 READY_NAMES = ("fast", "accurate")
 _HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)

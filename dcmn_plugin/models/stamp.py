@@ -11,10 +11,10 @@ from allennlp.data.vocabulary import NAMESPACE_PADDING_FILE
 from allennlp.models.archival import CONFIG_NAME, get_weights_path
 
 from dcmn_plugin._host.archives import find_model
-from dcmn_plugin._host.damage import file_hash
 from dcmn_plugin.backbones.pretrained import fetch
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
+from dcmn_plugin.storage.checksums import file_hash
 
 
 def model_stamp(model: str | os.PathLike, *settings: object) -> str:

@@ -7,8 +7,7 @@ from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 
-from dcmn_plugin.modules.attention import TokenAttention
-from dcmn_plugin.modules.gate import Gate
+from dcmn_plugin.modules.attention import Gate, TokenAttention
 from dcmn_plugin.modules.tokens import Tokens
 
 

@@ -13,9 +13,9 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
 from allennlp.data import DatasetReader
 
-from dcmn_plugin._host.whole_files import write_whole
 from dcmn_plugin.data import InputError, Passage, PassageReader
 from dcmn_plugin.data.readers import PassageSample
+from dcmn_plugin.storage.whole_files import write_whole
 
 logger = logging.getLogger(__name__)
 

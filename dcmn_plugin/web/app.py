@@ -9,15 +9,15 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, redirect, request, send_file, url_for
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from dcmn_plugin.analysis.writing_checks import duplicate_options
 from dcmn_plugin.api import LoadedModel
+from dcmn_plugin.audit.wording_rules import duplicate_options
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.entities import has_placeholder
+from dcmn_plugin.data.fields.key_column import ANSWER_FORMATS
 from dcmn_plugin.data.files import decode_unicode, parse_json
 from dcmn_plugin.data.readers import parse_passage
 from dcmn_plugin.data.records import letter
-from dcmn_plugin.data.shapes.key_column import ANSWER_FORMATS
-from dcmn_plugin.web.pages import render
+from dcmn_plugin.pages import render
 from dcmn_plugin.web.turns import Busy, Dropped, Turns
 from dcmn_plugin.web.uploads import Upload, Uploads
 

@@ -17,12 +17,12 @@ from typing import Any
 from more_itertools import flatten
 from torch.nn.modules.module import register_module_forward_pre_hook
 
+from dcmn_plugin.answering.batching import in_parts
+from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE
 from dcmn_plugin.api import LoadedModel
 from dcmn_plugin.data import InputError, Passage, Question
 from dcmn_plugin.data.batching import fill
 from dcmn_plugin.data.readers import to_instance
-from dcmn_plugin.predictors.batching import in_parts
-from dcmn_plugin.predictors.multiple_choice import DEFAULT_BATCH_SIZE
 
 MOST_JOBS = 32
 # In seconds. A pause inside the model ends by itself, in case the job holds a lock that another needs.

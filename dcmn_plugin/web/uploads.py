@@ -16,13 +16,13 @@ from typing import Any
 
 from werkzeug.datastructures import FileStorage
 
-from dcmn_plugin.analysis.workbook import write_findings
 from dcmn_plugin.api import LoadedModel
+from dcmn_plugin.audit.report import readers_notes, report, within_limit
+from dcmn_plugin.audit.workbook import write_findings
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.data.readers.folders import every_file
-from dcmn_plugin.web.report import readers_notes, report, within_limit
 from dcmn_plugin.web.turns import Busy, Dropped, Job, Turns
 
 logger = logging.getLogger(__name__)

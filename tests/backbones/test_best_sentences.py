@@ -6,9 +6,8 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from torch.testing import assert_close
 
-from dcmn_plugin.backbones.backbone import Encoded
 from dcmn_plugin.backbones.best_sentences import BestSentences
-from dcmn_plugin.backbones.rows import arrangement
+from dcmn_plugin.backbones.rows import Encoded, arrangement
 from dcmn_plugin.data import Passage, Question
 from tests.helpers import SHARED_PROMPT, answers, build_model, one_by_one, probabilities
 from tests.tiny_encoders import RECIPES

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 from dcmn_plugin.backbones import cores
 from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
 from dcmn_plugin.backbones.int8 import encoder_graph
-from dcmn_plugin.backbones.low_precision import LowPrecision
+from dcmn_plugin.backbones.layers import LowPrecision
 from dcmn_plugin.encoding.layouts import rows_of
 from tests.helpers import SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
 from tests.tiny_language_models import save_t5

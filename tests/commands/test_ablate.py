@@ -8,9 +8,9 @@ from filelock import Timeout
 from torch.multiprocessing import start_processes
 
 from dcmn_plugin._host.trainer import RecoverableTrainer
-from dcmn_plugin.analysis import runs
-from dcmn_plugin.analysis.variants import variants
 from dcmn_plugin.backbones.encoders import Encoder
+from dcmn_plugin.study import runs
+from dcmn_plugin.study.variants import variants
 from tests.helpers import CLOZE, QUESTIONS, ROOT, TINY_CONFIG, build_model, fixture_passages
 
 FROZEN = {

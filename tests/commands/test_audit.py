@@ -5,7 +5,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from dcmn_plugin.analysis.categories import CATEGORIES
+from dcmn_plugin.audit.categories import CATEGORIES
 from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.models import AnsweringModel
 from tests.helpers import CLOZE, FIXTURES, QUESTIONS

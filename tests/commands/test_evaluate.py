@@ -3,7 +3,7 @@ import json
 import pytest
 
 import dcmn_plugin
-from dcmn_plugin.analysis.statistics import accuracy_interval, difference_interval
+from dcmn_plugin.answering.statistics import accuracy_interval, difference_interval
 from tests.helpers import FIXTURES, QUESTIONS, about, fixture_passages
 
 

@@ -5,7 +5,7 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 from dcmn_plugin.data import InputError, Passage, Question
-from dcmn_plugin.data.answer_table import ANSWER_TABLE_SUFFIXES, write_answer_table
+from dcmn_plugin.data.writers.answer_table import ANSWER_TABLE_SUFFIXES, write_answer_table
 
 each_format = pytest.mark.parametrize("suffix", ANSWER_TABLE_SUFFIXES)
 

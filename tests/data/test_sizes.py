@@ -12,11 +12,11 @@ import pyarrow.parquet
 import pytest
 
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.fields import shape
 from dcmn_plugin.data.files import streamed_lines
-from dcmn_plugin.data.qti import package
 from dcmn_plugin.data.quiz_items import Text, grouped
+from dcmn_plugin.data.quizzes import package
 from dcmn_plugin.data.readers import AutoReader
-from dcmn_plugin.data.shapes import shape
 from tests.data.reading import CLEAN, FERRY, LINES, questions, read, saved, saved_table, saved_workbook
 
 PAST_THE_LIMIT = "it unpacks to more than the limit of 200 times its size or 20 MB"

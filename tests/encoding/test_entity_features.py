@@ -6,7 +6,7 @@ from allennlp.common.checks import ConfigurationError
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.readers import parse_passage
 from dcmn_plugin.data.words import content_words
-from dcmn_plugin.encoding.entity_features import COLUMNS, FARTHEST, EntityFeatures
+from dcmn_plugin.models.cloze.features import COLUMNS, FARTHEST, EntityFeatures
 
 LINE = {
     "passage": "@entity1 slept . today @entity2 repaired old @entity3 . @entity2 left .",

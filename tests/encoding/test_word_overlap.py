@@ -1,4 +1,4 @@
-from dcmn_plugin.encoding.word_overlap import FARTHEST, IN_QUESTION, NEAREST, NOT_IN_PASSAGE, PassageWords
+from dcmn_plugin.encoding.overlap import FARTHEST, IN_QUESTION, NEAREST, NOT_IN_PASSAGE, PassageWords
 
 WORDS = PassageWords(token_ids=[1, 2, 3, 4, 5, 6, 7, 8], sentence_ids=[0, 0, 0, 0, 1, 1, 2, 2])
 

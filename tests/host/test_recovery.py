@@ -12,7 +12,7 @@ from allennlp.training import Checkpointer
 from torch.testing import assert_close
 
 from benchmarks.generated_cloze import write_questions
-from dcmn_plugin._host.checkpointer import save_whole
+from dcmn_plugin._host.run_files import save_whole
 from tests.helpers import ROOT, TINY_CONFIG
 
 SETTINGS = {

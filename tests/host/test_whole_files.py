@@ -4,7 +4,7 @@ import os
 import pytest
 from allennlp.common import util
 
-from dcmn_plugin._host.whole_files import whole_file, whole_folder, write_whole
+from dcmn_plugin.storage.whole_files import whole_file, whole_folder, write_whole
 from tests.full_disk import full_disk
 
 

@@ -16,7 +16,7 @@ from benchmarks.generated_cloze import write_questions
 from dcmn_plugin.data import InputError
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.readers import CnnDailyMailReader, parse_passage, to_instance
-from dcmn_plugin.training import ClozeWords
+from dcmn_plugin.models.cloze import ClozeWords
 from tests.helpers import CLOZE, ROOT, answers, build_model, fixture_passages, probabilities
 
 CONFIGS = ROOT / "training_configs/cloze"

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 from allennlp.data import DatasetReader
 
+from dcmn_plugin.answering import MultipleChoicePredictor
 from dcmn_plugin.data import InputError, Passage, Question
 from dcmn_plugin.data.limits import check_prompts, check_size, check_work, rough_tokens
 from dcmn_plugin.data.slices import slices
-from dcmn_plugin.predictors import MultipleChoicePredictor
 from tests.helpers import build_model, fixture_passages, probabilities, prompted
 
 USUAL = Question("Which is it?", ("red", "blue", "green", "white"))

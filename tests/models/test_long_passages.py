@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcmn_plugin import LoadedModel
+from dcmn_plugin.audit.report import report
 from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.data.parts import Parts
 from dcmn_plugin.data.readers import MultipleChoiceReader
 from dcmn_plugin.encoding.layouts import PassageTokens, QuestionTokens
-from dcmn_plugin.encoding.parts import Parts
-from dcmn_plugin.web.report import report
 from tests.helpers import LAYOUTS, answers, build_model, prompted
 
 FILLER = "It is the pen. "
@@ -46,7 +46,7 @@ def test_the_sentence_that_matters_is_found_anywhere(encoders, layout, before):
 def test_a_sure_language_model_reads_only_the_part_with_the_questions_rare_words(
     language_models, before, monkeypatch
 ):
-    monkeypatch.setattr("dcmn_plugin.encoding.parts.SURE", 0)
+    monkeypatch.setattr("dcmn_plugin.data.parts.SURE", 0)
     model = prompted(language_models["t5"], max_length=96)
     passage = Passage(FILLER * before + "The cat is red. " + FILLER * (200 - before), (QUESTION,))
     assert len(rows_read(model, [passage])) == 1
@@ -77,7 +77,7 @@ def test_a_language_model_in_doubt_reads_on_to_the_end(language_models, monkeypa
 
 
 def test_reading_on_has_a_limit(language_models, monkeypatch):
-    monkeypatch.setattr("dcmn_plugin.encoding.parts.MOST_TOKENS_READ", 300)
+    monkeypatch.setattr("dcmn_plugin.data.parts.MOST_TOKENS_READ", 300)
     model, passage = knowing_dogs(language_models, monkeypatch), Passage(FILLER * 400, (QUESTION,))
     share = 300 / len(model.embedder.layout.tokenizer.passage(passage))
     assert share < answers(model, [passage])[0]["passage_read"] < 1.5 * share
@@ -132,7 +132,7 @@ def test_windows_hold_every_token_once_and_the_excerpt_fits(sentences, length, d
     assert all(sum(map(len, window)) <= length for window in windows)
 
     scores = data.draw(st.lists(st.floats(0, 2), min_size=len(pieces), max_size=len(pieces)))
-    excerpt = parts.tokens(parts.best(scores))
+    excerpt = passage.only(parts.best(scores))
     assert 0 < len(excerpt) <= length
     assert excerpt.ids == sorted(set(excerpt.ids))
     assert excerpt.sentence_ids == [sentence_ids[at] for at in excerpt.ids]

@@ -1,5 +1,5 @@
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.models.metrics import GroupedAccuracy
+from dcmn_plugin.models.answering import GroupedAccuracy
 
 
 def test_groups_are_counted_however_they_are_typed():

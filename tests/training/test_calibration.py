@@ -5,7 +5,7 @@ import torch
 from allennlp.models.archival import load_archive
 
 from dcmn_plugin.models.answering import questions_of
-from dcmn_plugin.training.calibration import fit_temperature
+from dcmn_plugin.training.callbacks import fit_temperature
 from tests.helpers import answers, fixture_passages
 
 

@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn import Module, ModuleList
 from transformers import PreTrainedConfig
 
-from dcmn_plugin._host.damage import damaged, file_hash
 from dcmn_plugin.backbones.cores import usable_cores
 from dcmn_plugin.backbones.onnx_runtime import Session
 from dcmn_plugin.backbones.rows import Arrangement
+from dcmn_plugin.storage.checksums import damaged, file_hash
 
 # The key in an exported encoder's config.json, and the version of what it describes.
 EXPORT_KEY = "dcmn_export"

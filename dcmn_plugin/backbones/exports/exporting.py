@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
-from dcmn_plugin._host.damage import file_hash
 from dcmn_plugin.backbones.encoders.encoder import Arrangement, Encoder
 from dcmn_plugin.backbones.exports.exported import EXPORT_KEY, FORMAT_VERSION, INPUTS
 from dcmn_plugin.backbones.exports.fused_attention import fused_attention
+from dcmn_plugin.storage.checksums import file_hash
 
 _HASHED = (".onnx", "tokenizer.json")
 

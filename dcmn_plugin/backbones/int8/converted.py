@@ -8,11 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from dcmn_plugin._host.damage import file_hash
-from dcmn_plugin._host.whole_files import whole_folder
 from dcmn_plugin.backbones.cores import count_workers, usable_cores
 from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
 from dcmn_plugin.backbones.onnx_runtime import Session
+from dcmn_plugin.storage.checksums import file_hash
+from dcmn_plugin.storage.whole_files import whole_folder
 
 logger = logging.getLogger(__name__)
 

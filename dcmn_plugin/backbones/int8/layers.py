@@ -15,13 +15,12 @@ import torch
 from more_itertools import chunked, map_reduce
 from torch import Tensor
 
-from dcmn_plugin.backbones.backbone import Backbone, Encoded
 from dcmn_plugin.backbones.cores import count_workers, side_by_side, usable_cores
 from dcmn_plugin.backbones.encoders.t5 import T5Encoder
 from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.converted import Converted
 from dcmn_plugin.backbones.layers import Words, kept_tokens
-from dcmn_plugin.backbones.rows import Row, arrangement
+from dcmn_plugin.backbones.rows import Backbone, Encoded, Row, arrangement
 
 # The position bias grows with the square of a row's length, so rows longer than this are read in turn.
 LONG_ROW = 1400

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 
 from allennlp.data import DatasetReader
 
+from dcmn_plugin.data.documents.word import word_paragraphs
 from dcmn_plugin.data.entries import Entry, Note
+from dcmn_plugin.data.exams.paper import paper_items
 from dcmn_plugin.data.files import read_bytes, read_start, read_text, suffix_of, with_kept_start
-from dcmn_plugin.data.papers.paper import paper_items
-from dcmn_plugin.data.papers.word import word_paragraphs
 from dcmn_plugin.data.quiz_items import grouped
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.unread_formats import refuse_unread_format

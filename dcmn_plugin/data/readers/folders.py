@@ -12,7 +12,7 @@ from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.files import find_files, suffix_of
 from dcmn_plugin.data.found import counted, listed
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.data.qti.package import MANIFEST, whole_packages
+from dcmn_plugin.data.quizzes.package import MANIFEST, whole_packages
 from dcmn_plugin.data.readers.detection import SUFFIXES, readers_for
 from dcmn_plugin.data.readers.multiple_choice import MultipleChoiceReader
 from dcmn_plugin.data.tables import TABLE_SUFFIXES

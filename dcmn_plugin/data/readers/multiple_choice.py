@@ -5,13 +5,13 @@ from allennlp.data import DatasetReader
 from more_itertools import one
 
 from dcmn_plugin.data.entries import Entry, Note, sound_passages
+from dcmn_plugin.data.fields.keys import with_keys
+from dcmn_plugin.data.fields.objects import object_draft, object_entries
+from dcmn_plugin.data.fields.settings import Settings
 from dcmn_plugin.data.files import is_pipe
 from dcmn_plugin.data.json_values import JsonValue, json_values
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.shapes.keys import with_keys
-from dcmn_plugin.data.shapes.objects import object_draft, object_entries
-from dcmn_plugin.data.shapes.settings import Settings
 
 
 @DatasetReader.register("multiple_choice")
@@ -21,22 +21,9 @@ class MultipleChoiceReader(PassageReader):
     suffixes = (".jsonl", ".json")
 
     def __init__(
-        self,
-        max_instances: int | None = None,
-        manual_distributed_sharding: bool = False,
-        manual_multiprocess_sharding: bool = False,
-        serialization_dir: str | None = None,
-        columns: dict[str, Any] | None = None,
-        answer_format: str | None = None,
-        **kwargs: Any,
+        self, columns: dict[str, Any] | None = None, answer_format: str | None = None, **kwargs: Any
     ) -> None:
-        super().__init__(
-            max_instances,
-            manual_distributed_sharding,
-            manual_multiprocess_sharding,
-            serialization_dir,
-            **kwargs,
-        )
+        super().__init__(**kwargs)
         self.settings = Settings(dict(columns or {}), answer_format)
 
     def scan(self, path: str) -> Iterator[Entry]:

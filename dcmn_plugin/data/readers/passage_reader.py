@@ -1,8 +1,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from allennlp.data import DatasetReader, Instance
+from allennlp.data import DatasetReader, Instance, TokenIndexer, Tokenizer
 from allennlp.data.fields import MetadataField
 
 from dcmn_plugin.data.entries import Entry, Note, sound_passages, with_last_error
@@ -10,6 +11,7 @@ from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.files import find_files, is_pipe
 from dcmn_plugin.data.found import reported
 from dcmn_plugin.data.passage import Passage
+from dcmn_plugin.data.text_fields import TextFields
 
 
 @dataclass(frozen=True)
@@ -27,22 +29,21 @@ class PassageReader(DatasetReader):
     With `keep_bad_keys`, an unusable key is no error: its question has a `key_fault` and no `answer`.
 
     An instance is one passage with all its questions. The model tokenises it, so any reader suits any model.
+    For a model with a `text_field_embedder`, `tokenizer` and `token_indexers` add AllenNLP's own fields.
     """
 
     suffixes: tuple[str, ...] = ()
 
     def __init__(
         self,
-        max_instances: int | None = None,
-        manual_distributed_sharding: bool = False,
-        manual_multiprocess_sharding: bool = False,
-        serialization_dir: str | None = None,
         keep_bad_keys: bool = False,
+        tokenizer: Tokenizer | None = None,
+        token_indexers: dict[str, TokenIndexer] | None = None,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(
-            max_instances, manual_distributed_sharding, manual_multiprocess_sharding, serialization_dir
-        )
+        super().__init__(**kwargs)
         self.keep_bad_keys = keep_bad_keys
+        self.text_fields = TextFields(tokenizer, token_indexers) if tokenizer or token_indexers else None
 
     def scan(self, path: str) -> Iterator[Entry]:
         raise NotImplementedError
@@ -84,11 +85,21 @@ class PassageReader(DatasetReader):
         return map(self.text_to_instance, self.read_passages(file_path))
 
     def text_to_instance(self, passage: Passage) -> Instance:
-        return to_instance(passage)
+        return Instance(to_instance(passage).fields | (self.text_fields(passage) if self.text_fields else {}))
+
+    def apply_token_indexers(self, instance: Instance) -> None:
+        if self.text_fields:
+            self.text_fields.apply_token_indexers(instance)
+
+
+class PassageField(MetadataField):
+    def __len__(self) -> int:
+        """What AllenNLP's `bucket` sampler sorts by."""
+        return 1 + len(self.metadata.text)
 
 
 def to_instance(passage: Passage) -> Instance:
-    return Instance({"passages": MetadataField(passage)})
+    return Instance({"passages": PassageField(passage)})
 
 
 def passage_of(instance: Instance) -> Passage:

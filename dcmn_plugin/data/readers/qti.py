@@ -6,10 +6,10 @@ from lxml import etree
 from dcmn_plugin.data.entries import Entry, Note, attempted
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.markup import tag_of
-from dcmn_plugin.data.qti.package import Package, whole_packages
-from dcmn_plugin.data.qti.version_1 import quiz_items
-from dcmn_plugin.data.qti.version_2 import assessment_item
 from dcmn_plugin.data.quiz_items import Item, Text, grouped
+from dcmn_plugin.data.quizzes.package import Package, whole_packages
+from dcmn_plugin.data.quizzes.version_1 import quiz_items
+from dcmn_plugin.data.quizzes.version_2 import assessment_item
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
 # A quiz's description that is shorter than this is taken for instructions.

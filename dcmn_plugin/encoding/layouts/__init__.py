@@ -1,10 +1,7 @@
-from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout
-from dcmn_plugin.encoding.layouts.per_option import PerOptionLayout
-from dcmn_plugin.encoding.layouts.per_passage import PerPassageLayout
-from dcmn_plugin.encoding.layouts.per_question import PerQuestionLayout
-from dcmn_plugin.encoding.layouts.placements import PlacedQuestion, Placement, rows_of
+from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout, PlacedQuestion, Placement, rows_of
+from dcmn_plugin.encoding.layouts.per_passage import PerPassageLayout, SeparateLayout
+from dcmn_plugin.encoding.layouts.per_question import PerOptionLayout, PerQuestionLayout
 from dcmn_plugin.encoding.layouts.prompt import PromptLayout
-from dcmn_plugin.encoding.layouts.separate import SeparateLayout
 from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
 
 __all__ = [

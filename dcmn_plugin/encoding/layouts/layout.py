@@ -1,16 +1,79 @@
+"""What every layout shares: fitting a question, saying what was not read, and where its texts lie."""
+
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from allennlp.common import Registrable
-from more_itertools import unique_everseen
+from more_itertools import map_reduce, unique_everseen
 
+from dcmn_plugin.backbones.rows import Row
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.encoding.layouts.option_order import points_to_others, shown_options
-from dcmn_plugin.encoding.layouts.placements import PlacedQuestion, Placement
 from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
-from dcmn_plugin.encoding.layouts.warnings import about_options, about_unknown
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where one option, its question and its passage lie. `summary` is the token that stands for it.
+
+    `letter` is its place among the options of a prompt.
+    """
+
+    row: Row
+    passage: range
+    question: range
+    option: range
+    summary: int
+    letter: int = 0
+
+
+@dataclass(frozen=True)
+class PlacedQuestion:
+    """`options` are in the user's order. `sentence_ids` has an entry for each passage token that is read."""
+
+    options: list[Placement]
+    sentence_ids: list[int]
+    truncated: bool
+    warnings: tuple[str, ...] = ()
+    passage_read: float = 1.0
+
+
+def rows_of(questions: Sequence[PlacedQuestion]) -> list[Row]:
+    """Each row once, in order."""
+    return list(dict.fromkeys(option.row for question in questions for option in question.options))
+
+
+# A text is largely unknown if the tokenizer lacks more than this share of its characters.
+LARGELY_UNKNOWN = 1 / 3
+
+
+def about_unknown(name: str, share: float) -> list[str]:
+    cause = (
+        f"The model cannot read most of {name}" if share > 0.5 else f"The model cannot read much of {name}"
+    )
+    return [f"{cause}, whose characters it does not know."] if share > LARGELY_UNKNOWN else []
+
+
+def about_options(options: Sequence[str], readings: Sequence[int], unknown: Sequence[float]) -> list[str]:
+    """For each option, `readings` has a number that those with the same tokens share."""
+    alike = map_reduce(range(len(options)), readings.__getitem__).values()
+    unread = [at for at, share in enumerate(unknown) if share > LARGELY_UNKNOWN]
+    return [
+        *(about_unknown(_named(unread), min(unknown[at] for at in unread)) if unread else []),
+        *(
+            f"The model cannot tell {_named(group)} apart, and gives them equal probabilities."
+            for group in alike
+            if len({options[at].strip() for at in group}) > 1
+        ),
+    ]
+
+
+def _named(indices: list[int]) -> str:
+    *others, last = (str(at + 1) for at in indices)
+    return f"options {', '.join(others)} and {last}" if others else f"option {last}"
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,5 @@
+"""The layouts that word a question for an instruction-tuned model."""
+
 import re
 from string import ascii_uppercase
 
@@ -6,8 +8,7 @@ from allennlp.common.checks import ConfigurationError
 from dcmn_plugin.backbones.rows import Prompt, Row
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage, Question
-from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout
-from dcmn_plugin.encoding.layouts.placements import PlacedQuestion, Placement
+from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout, PlacedQuestion, Placement
 from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
 
 _SPEAKER = re.compile(r"(?<![\w.])([A-Z]) ?[:\uff1a](?![\d\\/])|(?<=\n)([A-Z])\.(?=\s)")
@@ -92,3 +93,32 @@ class PromptLayout(Layout):
             )
         row.add(self._closing)
         return placements
+
+
+_MESSAGE = "DCMN_MESSAGE"
+
+
+class ChatLayout(PromptLayout):
+    """The prompt as a user's message in the model's own chat template, with the reply begun for it."""
+
+    def __init__(self, tokenizer: TextTokenizer, max_length: int, instruction: str) -> None:
+        super().__init__(tokenizer, max_length)
+        # A template may print the date, and an answer must not change with it.
+        conversation = tokenizer.pretrained.apply_chat_template(
+            [{"role": "user", "content": _MESSAGE}],
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=False,
+            date_string="1 Jan 2025",
+        )
+        before, found, after = conversation.partition(_MESSAGE)
+        if not found:
+            raise ConfigurationError("this model's chat template leaves the user's message out")
+
+        def with_special_tokens(text: str) -> list[int]:
+            return tokenizer.pretrained(text, add_special_tokens=False)["input_ids"]
+
+        self._opening = with_special_tokens(before + instruction)
+        self._before_question, self._before_options = with_special_tokens("\n\nQuestion:"), []
+        self._letters = [with_special_tokens(f"\n{letter}.") for letter in ascii_uppercase]
+        self._closing = with_special_tokens(f"{after}Answer:")

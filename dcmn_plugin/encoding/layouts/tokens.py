@@ -9,20 +9,9 @@ from string import ascii_uppercase
 from allennlp.common.checks import ConfigurationError
 from transformers import PreTrainedTokenizerBase
 
+from dcmn_plugin.data.parts import PassageTokens
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.layouts.spelling import Speller
-
-
-@dataclass(frozen=True)
-class PassageTokens:
-    """`sentence_ids` has, for each token, the index of its sentence. `unknown` is as in `unknown_share`."""
-
-    ids: list[int]
-    sentence_ids: list[int]
-    unknown: float = 0.0
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
 
 class TextTokenizer:

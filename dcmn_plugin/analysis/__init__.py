@@ -1,1 +1,0 @@
-"""Examining question sets and models: labels, flags, statistics and ablations."""

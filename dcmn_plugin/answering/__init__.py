@@ -1,0 +1,3 @@
+from dcmn_plugin.answering.predictor import MultipleChoicePredictor
+
+__all__ = ["MultipleChoicePredictor"]

@@ -1,0 +1,85 @@
+"""Puts lines that repeat a passage in one batch, and their answers back in order."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from allennlp.common.util import JsonDict
+from more_itertools import flatten, sliced
+
+from dcmn_plugin.answering.lanes import map_in_lanes
+from dcmn_plugin.backbones.cores import count_workers, usable_cores
+from dcmn_plugin.data import Passage
+from dcmn_plugin.data.batching import by_passage, fill
+
+Answer = Callable[[list[Passage]], Sequence[JsonDict]]
+
+# A lane holds a passage with all its questions, so smaller shares would add memory beyond the batch size.
+QUESTIONS_IN_A_LANE = 4
+# However small the batch, this many of a passage's questions stay together, so that it is read once for them.
+SMALLEST_PART = 8
+
+
+def answer_in_order(
+    answer: Answer,
+    passages: Iterable[Passage],
+    batch_size: int,
+    look_ahead: int,
+    side_by_side: bool = False,
+) -> Iterator[JsonDict]:
+    """Sizes count questions. On an `InputError`, the passages before it are answered first.
+
+    With `side_by_side`, several threads may call `answer` at once, each with a share of a batch.
+    """
+    for ahead in fill(passages, look_ahead, lambda passage: len(passage.questions)):
+        parts = [in_parts(passage, max(batch_size, SMALLEST_PART)) for passage in ahead]
+        with closing(_answer_all(answer, [*flatten(parts)], batch_size, side_by_side)) as lines:
+            for of_passage in parts:
+                line, *others = islice(lines, len(of_passage))
+                for other in others:
+                    line["answers"] += other["answers"]
+                yield line
+
+
+def in_parts(passage: Passage, size: int) -> list[Passage]:
+    """Copies of the passage, with at most `size` of its questions each."""
+    if len(passage.questions) <= size:
+        return [passage]
+    return [replace(passage, questions=tuple(some)) for some in sliced(passage.questions, size)]
+
+
+def _answer_all(
+    answer: Answer, passages: list[Passage], batch_size: int, side_by_side: bool
+) -> Generator[JsonDict]:
+    lanes = _count_lanes(passages, batch_size) if side_by_side else 1
+    numbered = _batches(passages, batch_size, batch_size // lanes)
+    batches = [[passages[number] for number in numbers] for numbers in numbered]
+    waiting: dict[int, JsonDict] = {}
+    written = 0
+    with closing(map_in_lanes(answer, batches, lanes)) as answers:
+        for numbers, of_batch in zip(numbered, answers, strict=True):
+            waiting.update(zip(numbers, of_batch, strict=True))
+            while written in waiting:
+                yield waiting.pop(written)
+                written += 1
+
+
+def _count_lanes(passages: list[Passage], batch_size: int) -> int:
+    """A batch that holds much of the work is better off with more of the cores."""
+    most = min(count_workers(usable_cores()), batch_size, max(2, batch_size // QUESTIONS_IN_A_LANE))
+    for lanes in range(most, 1, -1):
+        batches = _batches(passages, batch_size, batch_size // lanes)
+        work = [
+            sum(len(passages[at].text) * len(passages[at].questions) for at in batch) for batch in batches
+        ]
+        if 2 * lanes * max(work) < sum(work):
+            return lanes
+    return 1
+
+
+def _batches(passages: list[Passage], together: int, size: int) -> list[list[int]]:
+    """A passage's lines stay in one batch until they hold `together` questions."""
+    counts = [len(passage.questions) for passage in passages]
+    groups = by_passage(range(len(passages)), lambda at: passages[at].text, together, counts.__getitem__)
+    return [[*flatten(batch)] for batch in fill(groups, size, lambda group: sum(counts[at] for at in group))]

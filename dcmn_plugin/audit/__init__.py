@@ -1,0 +1,1 @@
+"""Examines a question set: its labels, its faults, and the report of both."""

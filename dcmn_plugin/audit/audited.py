@@ -1,0 +1,134 @@
+"""Labels and checks every question of a set, given a model's readings of it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+from more_itertools import map_reduce
+
+from dcmn_plugin.audit.categories import CATEGORIES, QUESTION_TYPES, Categoriser, question_type
+from dcmn_plugin.audit.findings import Finding, priority_of
+from dcmn_plugin.audit.labels import OwnLabels, question_names
+from dcmn_plugin.audit.model_rules import model_findings, runner_up, wrong_key_score
+from dcmn_plugin.audit.readings import Answer, Reading
+from dcmn_plugin.audit.set_rules import set_findings
+from dcmn_plugin.audit.wording import pooled, topic_stems
+from dcmn_plugin.audit.wording_rules import writing_findings
+from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.models.answering import questions_of
+
+STANDARD_LABELS = {"category": CATEGORIES, "type": QUESTION_TYPES}
+# The types that MCTest and MCScript come with answer another question than ours.
+_DATASET_TYPES = {"one", "multiple", "text", "commonsense", "positive-merged"}
+
+
+@dataclass(frozen=True)
+class Audited:
+    """A question, with its `findings` most pressing first. `own` names the `labels` that are the user's."""
+
+    passage: Passage
+    question: Question
+    number: int
+    reading: Reading
+    compared: list[Answer]
+    labels: dict[str, str]
+    own: list[str]
+    findings: list[Finding]
+
+    @property
+    def answers(self) -> list[Answer]:
+        """One for each model."""
+        return [self.reading.answer, *self.compared]
+
+    @property
+    def source(self) -> str:
+        return self.question.source or self.passage.source
+
+    @property
+    def flags(self) -> list[str]:
+        return [finding.flag for finding in self.findings]
+
+    @property
+    def level(self) -> str | None:
+        return self.findings[0].level if self.findings else None
+
+    @property
+    def priority(self) -> float:
+        return priority_of(self.findings)
+
+    @property
+    def best_sentences(self) -> list[str]:
+        """Those that the findings quote or, if none does, the first of the model's evidence."""
+        quoted = [finding.evidence for finding in self.findings if finding.evidence]
+        return quoted or [sentence["text"] for sentence in self.reading.answer["evidence"][:1]]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.passage.id,
+            "question_number": self.number,
+            "source": self.source,
+            **self.labels,
+            "automatic_labels": [kind for kind in self.labels if kind not in self.own],
+            "flags": self.flags,
+            "findings": [
+                {"flag": each.flag, "level": each.level, "message": each.message} for each in self.findings
+            ],
+            "priority": self.priority,
+            "wrong_key_score": wrong_key_score(self.question, self.reading),
+            "second_answer_score": runner_up(self.question, self.reading).score,
+            "key": self.question.answer,
+            **{
+                name: self.reading.answer[name]
+                for name in ("index", "probabilities", "evidence", "warnings", "passage_read")
+            },
+            **({"compared": [other["index"] for other in self.compared]} if self.compared else {}),
+        }
+
+
+def audit(
+    passages: Sequence[Passage],
+    readings: Sequence[Reading],
+    compared: Sequence[Sequence[Answer]] = (),
+    own_labels: OwnLabels | None = None,
+) -> Iterator[Audited]:
+    """`readings` has one for each question, and so has each other model's list in `compared`."""
+    of_the_set = map_reduce(set_findings(questions_of(passages)), lambda pair: pair[0], lambda pair: pair[1])
+    passage_stems, places = lru_cache(1)(topic_stems), count()
+    for passage in passages:
+        categorise = Categoriser(passage)
+        for number, (question, place) in enumerate(zip(passage.questions, places, strict=False), 1):
+            reading = readings[place]
+            key = reading.answer["index"] if question.answer is None else question.answer
+            probability = pooled(question, reading.answer["probabilities"])[key]
+            labels = {
+                "category": categorise(question, key, probability),
+                "type": question_type(question.text),
+            }
+            own = _own_labels(passage, number, own_labels or {})
+            findings = [
+                *of_the_set.get(place, ()),
+                *model_findings(question, reading, passage_stems(passage.text)),
+                *writing_findings(question),
+            ]
+            findings.sort(key=lambda finding: -finding.priority)
+            others = [answers[place] for answers in compared]
+            yield Audited(passage, question, number, reading, others, labels | own, list(own), findings)
+
+
+def _own_labels(passage: Passage, number: int, from_file: OwnLabels) -> dict[str, str]:
+    question = passage.questions[number - 1]
+    given = {
+        "category": question.category,
+        "type": None if question.type in _DATASET_TYPES else question.type,
+    }
+    for name in question_names(passage, number):
+        given |= from_file.get(name, {})
+    return {kind: _standard_spelling(kind, label) for kind, label in given.items() if label}
+
+
+def _standard_spelling(kind: str, label: str) -> str:
+    spelling = "_".join(re.findall(r"[^\W_]+", label.lower()))
+    return spelling if spelling in STANDARD_LABELS[kind] else label.strip()

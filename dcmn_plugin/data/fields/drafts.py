@@ -1,0 +1,96 @@
+"""A draft is a passage whose keys are still as given: some make sense only beside the rest of their set."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dcmn_plugin.data.cloze import cloze_options
+from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.fields.options import (
+    Options,
+    options_in_cells,
+    options_in_one_field,
+    options_with_distractors,
+)
+from dcmn_plugin.data.fields.shape import ADVICE, Shape
+from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.tables.cells import cell_text, is_blank
+
+_CODE = re.compile(r"(?=.*\d)(?:[A-Za-z]+[ ])?#?[\w./-]{1,40}(?<!\.)|(?i:passage|text) [A-Z]", re.ASCII)
+_RACE_FILE = re.compile(r"(middle|high)\d+\.txt")
+
+
+@dataclass(frozen=True)
+class GivenKey:
+    """`is_index` holds where a number is documented to count from 0, whatever the set's other keys are."""
+
+    value: Any
+    options: Options
+    shape: Shape
+    is_index: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    passage: Passage
+    keys: tuple[GivenKey, ...]
+    shape: Shape
+
+
+def is_code(text: str) -> bool:
+    """Such as `P1` or `Passage 2`, which stands for a passage that is somewhere else."""
+    return len(text) < 60 and _CODE.fullmatch(text.strip()) is not None
+
+
+def refuse_code(text: str) -> None:
+    if is_code(text):
+        cause = f"the passage is only {text.strip()!r}, which looks like a code; give its text here, or on a "
+        raise InputError(cause + 'sheet of the same workbook with the columns "Passage ID" and "Passage"')
+
+
+def question_of(
+    values: Mapping[str, Any], shape: Shape, passage: str, source: str, is_table: bool = False
+) -> tuple[Question, GivenKey]:
+    def value(role: str) -> Any:
+        return values[shape.fields[role]] if role in shape.fields else None
+
+    text, kind, category = (
+        cell_text(value(role)).strip() if is_table else value(role)
+        for role in ("question", "type", "category")
+    )
+    if shape.options_are_distractors:
+        options = options_with_distractors(value("answer"), map(values.get, shape.option_fields))
+    elif shape.option_fields:
+        options = options_in_cells(map(values.get, shape.option_fields))
+    elif "options" not in shape.fields:
+        options = Options(cloze_options(passage))
+    elif is_table:
+        options = _options_in_a_cell(value("options"), shape.fields["options"])
+    else:
+        options = options_in_one_field(value("options"), shape.fields["options"])
+    text = "" if text is None else text
+    question = Question(text, options.texts, type=kind or None, category=category or None, source=source)
+    options = replace(options, texts=question.options, inner_labels=question.labels)
+
+    key = None if shape.options_are_distractors else value("answer")
+    options_name = shape.fields.get("options", "").lower()
+    is_index = shape.fields.get("answer", "").strip().lower() == "answer" and not shape.option_fields
+    is_index &= not is_table or options_name == "choices"  # MMLU on the Hugging Face hub
+    if not is_index and not isinstance(key, list | dict):
+        key = cell_text(key).strip()
+    return question, GivenKey(None if is_blank(key) else key, options, shape, is_index)
+
+
+def _options_in_a_cell(cell: Any, name: str) -> Options:
+    if not isinstance(cell, list | dict):
+        raise InputError(f"one column can hold all the options only as a Parquet list{ADVICE}")
+    if isinstance(cell, list) and not any(isinstance(option, dict) for option in cell):
+        return options_in_cells(cell)
+    return options_in_one_field(cell, name)
+
+
+def subset_of(passage_id: Any, shape: Shape) -> str | None:
+    """The hub's copy of RACE names each row's file."""
+    race_file = _RACE_FILE.fullmatch(str(passage_id))
+    return race_file[1] if race_file and shape.fields["id"] == "example_id" else None

@@ -1,0 +1,136 @@
+"""A JSON object or a Python dict as a draft. It has one question, or a list of `questions`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from more_itertools import spy
+
+from dcmn_plugin.data.entities import has_placeholder
+from dcmn_plugin.data.entries import Entry, attempted, with_last_error
+from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.fields.drafts import Draft, GivenKey, question_of, refuse_code, subset_of
+from dcmn_plugin.data.fields.keys import with_keys
+from dcmn_plugin.data.fields.settings import Mapped, Settings
+from dcmn_plugin.data.fields.shape import ADVICE, Shape, shape_of
+from dcmn_plugin.data.json_values import JsonValue
+from dcmn_plugin.data.passage import NO_PASSAGE, Passage, Question
+from dcmn_plugin.data.records import Record, as_list
+from dcmn_plugin.data.tables.cells import is_blank
+
+RECORDS_AHEAD = 100
+
+
+def object_entries(
+    records: Iterable[JsonValue | Entry], settings: Settings, one_by_one: bool
+) -> Iterator[Entry]:
+    """With `one_by_one`, no record is asked for until the one before it has been passed on."""
+    drafts = _drafts(records, settings.mapped, look_ahead=0 if one_by_one else RECORDS_AHEAD)
+    return with_keys(drafts, settings, one_by_one)
+
+
+def _drafts(records: Iterable[JsonValue | Entry], mapped: Mapped, look_ahead: int) -> Iterator[Draft | Entry]:
+    """Among records that have a passage, one without it is a mistake."""
+    start, records = spy(with_last_error(records), look_ahead)
+    first_drafts = (
+        attempted(object_draft, each, mapped, False) for each in start if isinstance(each, JsonValue)
+    )
+    has_passages = any(map(_has_passage, first_drafts))
+    for record in records:
+        draft = (
+            attempted(object_draft, record, mapped, has_passages) if isinstance(record, JsonValue) else record
+        )
+        has_passages |= _has_passage(draft)
+        yield draft
+
+
+def _has_passage(draft: Draft | Entry) -> bool:
+    return isinstance(draft, Draft) and bool(draft.passage.text)
+
+
+def object_draft(record: JsonValue, mapped: Mapped, needs_passage: bool) -> Draft:
+    with located(record.source):
+        values, shape = _shaped(record.value, mapped)
+        text = _passage_text(values, shape, needs_passage and not values.get(NO_PASSAGE))
+        with located('"entities"'):
+            names = Record(Record(record.value).get("entities") or {}).fields
+        passage_id = values.get(shape.fields.get("id", ""))
+        passage = Passage(text, (), passage_id, subset_of(passage_id, shape), record.source, names)
+        if "questions" in shape.fields:
+            asked = _listed_questions(record, values, shape, text, mapped)
+        else:
+            asked = [_record_question(values, shape, text, record.source)]
+        questions, keys = zip(*asked, strict=True)
+        return Draft(replace(passage, questions=questions), keys, shape)
+
+
+def _shaped(record: Any, mapped: Mapped, nested: bool = False) -> tuple[dict[str, Any], Shape]:
+    if isinstance(inner := Record(record).get("question"), dict):  # ARC keeps its stem and choices in there
+        record = {name: value for name, value in record.items() if value is not inner} | inner
+    values = {name: value for name, value in record.items() if not name.startswith("_") or mapped}
+    # A null is a field left out, except where that would hide an empty passage or option.
+    whole = shape_of(tuple(values), mapped, nested=nested)
+    kept = {whole.fields.get("passage"), *whole.option_fields}
+    names = tuple(name for name, value in values.items() if value is not None or name in kept)
+    return values, shape_of(names, mapped, nested=nested)
+
+
+def _missing(name: str, shape: Shape) -> InputError:
+    return InputError(
+        f'"{name}" is missing or null; the keys are: {", ".join(shape.names) or "none"}{ADVICE}'
+    )
+
+
+def _passage_text(values: dict[str, Any], shape: Shape, required: bool) -> Any:
+    if "passage" not in shape.fields:
+        if required or "passage" in shape.lacking:
+            raise _missing(shape.lacking.get("passage", "passage"), shape)
+        return ""
+    text = values[shape.fields["passage"]]
+    if shape.fields["passage"] == "dialogue" and isinstance(text, list):
+        text = "\n".join(map(str, text))
+    if is_blank(text):
+        raise InputError(
+            "the passage is empty; to do without passages, set the reader's columns to {passage: null}"
+        )
+    if shape.option_fields and isinstance(text, str):  # a table's row
+        refuse_code(text)
+    return text
+
+
+def _listed_questions(
+    record: JsonValue, values: dict[str, Any], shape: Shape, passage: str, mapped: Mapped
+) -> list[tuple[Question, GivenKey]]:
+    for role in ("question", "options", "answer"):
+        if shape.fields.get(role, "").strip().lower() == role:
+            raise InputError(f'"{role}" belongs inside "questions" when a line has that list')
+    entries = as_list(values[shape.fields["questions"]], '"questions"')
+    if not entries:
+        raise InputError('"questions" is empty')
+    line_type = values.get(shape.fields.get("type", ""))
+    own_columns = tuple(each for each in mapped if each[0] not in ("passage", "id"))
+    around = _unread(values, shape)
+    asked = []
+    for number, (entry, source) in enumerate(zip(entries, record.sources(len(entries)), strict=True), 1):
+        with located(f"question {number}"):
+            nested = _shaped(entry, own_columns, nested=True)
+            question, key = _record_question(*nested, passage, source, around)
+            asked.append((replace(question, type=question.type or line_type) if line_type else question, key))
+    return asked
+
+
+def _record_question(
+    values: dict[str, Any], shape: Shape, passage: str, source: str, around: Iterable[tuple[str, Any]] = ()
+) -> tuple[Question, GivenKey]:
+    """`around` has the other fields of a line that lists its questions."""
+    is_cloze = has_placeholder(values.get(shape.fields.get("question", ""))) and not shape.option_fields
+    if not shape.has_options and not is_cloze:
+        raise _missing(shape.lacking.get("options", "options"), shape)
+    if shape.missing:
+        raise _missing(shape.missing[0], shape)
+    question, key = question_of(values, shape, passage, source)
+    return replace(question, unused=(*around, *_unread(values, shape))), key
+
+
+def _unread(values: dict[str, Any], shape: Shape) -> list[tuple[str, Any]]:
+    return [(name, values[name]) for name in shape.unused if name not in (NO_PASSAGE, "entities")]

@@ -1,0 +1,100 @@
+"""The columns that we write for questions of any format. They read back exactly, whatever the settings."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from more_itertools import rstrip, sliced
+
+from dcmn_plugin.data.cloze import cloze_options
+from dcmn_plugin.data.entities import has_placeholder
+from dcmn_plugin.data.entries import attempted, keyed
+from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.fields.key_column import AnswerCell, by_letter, by_text
+from dcmn_plugin.data.files import parse_json
+from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.records import Record, letter
+from dcmn_plugin.data.tables import Table, TableRow
+from dcmn_plugin.data.tables.cells import cell_text
+
+KEY, SOURCE = "answer letter", "Audit source"
+# Half of what a cell holds, since it counts some characters twice. Longer text goes on in further columns.
+CELL_CHARACTERS = 16_000
+_MORE = " (continued)"
+_EMPTY, _UNUSABLE = "[empty]", "[unusable] "
+
+
+def is_plain(header: Sequence[str]) -> bool:
+    return KEY in header and SOURCE in header
+
+
+def plain_header(most_options: int) -> list[str]:
+    options = (f"option {letter(index)}" for index in range(max(2, most_options)))
+    return ["id", "passage", "question", *options, KEY, "type", "category", "entities"]
+
+
+def plain_cells(passage: Passage, question: Question) -> Iterator[tuple[str, Any]]:
+    """Each heading with its value. A heading comes again where a text needs more cells."""
+    options = (
+        () if question.is_cloze and question.options == cloze_options(passage.text) else question.options
+    )
+    key = question.key_fault and _UNUSABLE + question.key_fault
+    if question.answer is not None:
+        key = letter(question.answer) if options else question.options[question.answer]
+    values = {"id": passage.id, "passage": passage.text, "question": question.text, KEY: key}
+    values |= {f"option {letter(at)}": text if text.strip() else _EMPTY for at, text in enumerate(options)}
+    values |= {"type": question.type, "category": question.category}
+    values["entities"] = (
+        json.dumps(passage.entity_names, ensure_ascii=False) if passage.entity_names else None
+    )
+    for name, value in values.items():
+        if isinstance(value, str):
+            yield from (
+                (name + _MORE * bool(at), each) for at, each in enumerate(sliced(value, CELL_CHARACTERS))
+            )
+        elif value is not None:
+            yield name, value
+
+
+def plain_passages(table: Table) -> Iterator[Passage | InputError]:
+    """One for each row."""
+    options = plain_header(len(table.names))[3:-4]
+    ours = set(plain_header(len(table.names)))
+    return (attempted(_passage, row, table.names, options, ours) for row in table.rows)
+
+
+def _passage(row: TableRow, names: list[str], option_names: list[str], ours: set[str]) -> Passage:
+    with located(row.source):
+        texts: dict[str, str] = dict.fromkeys(ours, "")
+        others = []
+        for place, heading in enumerate(names):
+            if (name := heading.removesuffix(_MORE)) in ours:
+                texts[name] += cell_text(row.at(place))
+            else:
+                others.append((heading, row.at(place)))
+        options = tuple(rstrip(map(texts.__getitem__, option_names), lambda text: not text))
+        if "" in options:
+            raise InputError(f"option {options.index('') + 1} is empty, but a later one is not")
+        if not options and has_placeholder(texts["question"]):
+            options = cloze_options(texts["passage"])
+        question = Question(
+            texts["question"],
+            tuple("" if text == _EMPTY else text for text in options),
+            type=texts["type"] or None,
+            category=texts["category"] or None,
+            source=row.source,
+            unused=tuple(others),
+        )
+        entities = Record(parse_json(texts["entities"] or "{}", "entities")).fields
+        asked = (keyed(question, _key(texts[KEY].strip(), question)),)
+        return Passage(texts["passage"], asked, texts["id"] or None, None, row.source, entities)
+
+
+def _key(text: str, question: Question) -> int | InputError | None:
+    if text.startswith(_UNUSABLE):
+        return InputError(text.removeprefix(_UNUSABLE))
+    cell = AnswerCell(text, question.options, question.source)
+    fault = InputError(
+        f"answer {text!r:.40} is not the letter or text of one of its {len(cell.options)} options"
+    )
+    return next((at for at in (by_letter(cell), by_text(cell)) if at is not None), fault) if text else None

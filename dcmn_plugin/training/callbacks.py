@@ -1,0 +1,125 @@
+"""Temperature scaling (Guo et al. 2017) on the validation questions, and a run's learning curves."""
+
+import json
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+from more_itertools import divide, flatten
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from dcmn_plugin._host.workers import over_workers
+from dcmn_plugin.models.answering import questions_of
+from dcmn_plugin.storage.whole_files import write_whole
+
+# The spread of a normal prior on the logarithm. Without one, a few right answers would drive it to zero.
+PRIOR_DEVIATION = 0.5
+TEMPERATURES = torch.logspace(-1.5, 1.5, 301)
+
+Marked = tuple[Tensor, int]
+
+
+def fit_temperature(marked: list[Marked]) -> float:
+    """`marked` has each question's logits and key."""
+    logits = pad_sequence([each for each, _ in marked], batch_first=True, padding_value=-torch.inf)
+    keys = torch.tensor([key for _, key in marked])
+    losses = [
+        torch.nn.functional.cross_entropy(logits / each, keys, reduction="sum") for each in TEMPERATURES
+    ]
+    prior = (TEMPERATURES.log() / PRIOR_DEVIATION).square() / 2
+    return float(TEMPERATURES[(torch.stack(losses) + prior).argmin()])
+
+
+@TrainerCallback.register("calibrate")
+class Calibrate(TrainerCallback):
+    """Fits after every epoch, because AllenNLP has saved the best weights by the time that training ends."""
+
+    def __init__(self, serialization_dir: str) -> None:
+        super().__init__(serialization_dir)
+        self._marked: list[Marked] = []
+
+    def on_batch(
+        self,
+        trainer: GradientDescentTrainer,
+        batch_inputs: Any,
+        batch_outputs: Any,
+        batch_metrics: dict[str, Any],
+        epoch: int,
+        batch_number: int,
+        is_training: bool,
+        **kwargs: Any,
+    ) -> None:
+        for outputs in [] if is_training else batch_outputs:
+            for number, (_, question) in enumerate(questions_of(outputs["passages"])):
+                if question.answer is not None:
+                    self._marked.append(
+                        (outputs["logits"][number, : len(question.options)].cpu(), question.answer)
+                    )
+
+    def on_epoch(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+        marked, self._marked = list(flatten(over_workers(self._marked))), []
+        if marked:
+            trainer.model.temperature.fill_(fit_temperature(marked))
+
+
+MOST_POINTS = 30
+CURVES_FILE = "curves.json"
+
+# How many training questions had been seen, and a figure.
+Point = tuple[int, float]
+
+
+@TrainerCallback.register("learning_curve")
+class LearningCurve(TrainerCallback):
+    """Follows the loss within an epoch too, since a recipe may have only one."""
+
+    def __init__(self, serialization_dir: str) -> None:
+        super().__init__(serialization_dir)
+        self._batches: list[tuple[int, float]] = []
+        self._validated: list[Point] = []
+
+    def on_batch(
+        self,
+        trainer: GradientDescentTrainer,
+        batch_inputs: Any,
+        batch_outputs: Any,
+        batch_metrics: dict[str, Any],
+        epoch: int,
+        batch_number: int,
+        is_training: bool,
+        **kwargs: Any,
+    ) -> None:
+        if is_training:
+            own = [(int(each["questions"]), each["loss"].item()) for each in batch_outputs if "loss" in each]
+            self._batches += [each for of_worker in over_workers(own) for each in of_worker]
+
+    def on_epoch(self, trainer: GradientDescentTrainer, metrics: dict[str, Any], **kwargs: Any) -> None:
+        if "validation_accuracy" in metrics:
+            seen = sum(count for count, _ in self._batches)
+            self._validated.append((seen, round(metrics["validation_accuracy"], 4)))
+
+    def on_end(self, trainer: GradientDescentTrainer, is_primary: bool = True, **kwargs: Any) -> None:
+        if is_primary:
+            write_whole(Path(self.serialization_dir, CURVES_FILE), json.dumps(self.curves()))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"batches": self._batches, "validated": self._validated}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._batches, self._validated = state_dict["batches"], state_dict["validated"]
+
+    def curves(self) -> dict[str, list[Point]]:
+        """A point of the loss is its mean over the questions since the point before."""
+        stretches = list(filter(None, map(list, divide(MOST_POINTS, self._batches))))
+        counts = [sum(count for count, _ in each) for each in stretches]
+        losses = [
+            round(sum(count * loss for count, loss in each) / total, 4)
+            for each, total in zip(stretches, counts, strict=True)
+        ]
+        return {
+            "training_loss": list(zip(accumulate(counts), losses, strict=True)),
+            "validation_accuracy": self._validated,
+        }

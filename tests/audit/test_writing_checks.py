@@ -1,0 +1,73 @@
+import pytest
+
+from dcmn_plugin.audit.set_rules import set_findings
+from dcmn_plugin.audit.wording_rules import writing_findings
+from dcmn_plugin.data import Passage, Question
+
+PLAIN = "Tea|Jam|Oil"
+
+
+@pytest.mark.parametrize(
+    ("stem", "options", "flag"),
+    [
+        ("Which?", "Rye bread|Jam|Rye  bread ", "duplicate_options"),
+        ("Which?", "Polish|polish|POLISH", None),
+        ("Which of these is not sold?", PLAIN, "unmarked_negative"),
+        ("What didn\u2019t Tom buy?", PLAIN, "unmarked_negative"),
+        ("Tom sold everything that he made except _ .", PLAIN, "unmarked_negative"),
+        ("Which statement is false?", PLAIN, "unmarked_negative"),
+        ("Which of these is NOT sold?", PLAIN, None),
+        ("Which of these is *not* sold?", PLAIN, None),
+        ("Why did Tom not go?", PLAIN, None),
+        ("What did Tom drink when the bus did not come?", PLAIN, None),
+        ('What does "not bad" mean?', PLAIN, None),
+        ("What is wrong with the soup?", PLAIN, None),
+        ("Which?", "Tea|Jam|All of the above.", "all_or_none_of_the_above"),
+        ("Which?", "None of the above|Tea|Jam", "all_or_none_of_the_above"),
+        ("Which?", "Tea|Jam|All of the jam", None),
+        ("Which?", "Bees may sting|Bees never sting|Bees hum", "absolutes_in_distractors"),
+        ("Which?", "Bees may sting|All bees sting|Only queens hum", "absolutes_in_distractors"),
+        ("Which?", "Bees always hum|Bees never sting|Bees nest", None),
+        ("Which?", "Bees may sting|Bees don't always sting|Not all bees hum", None),
+        ("How often?", "Often|Always|Never", None),
+        ("She ate an ___.", "apple|pear|egg", "grammatical_cue"),
+        ("It was a:", "union|hour|cat", "grammatical_cue"),
+        ("She kept two _ .", "hens|cow|geese", "grammatical_cue"),
+        ("She ate a(n) ___.", "apple|pear|egg", None),
+        ("It took an", "hour|age|evening", None),
+        ("Who took vitamin A?", "Tom|Ida|Al", None),
+        ("Why was the bridge closed?", "Bridges rust|Snow fell|It was late", "stem_word_in_key"),
+        ("Why was the bridge closed?", "Bridges rust|Bridge works|It was late", None),
+        ("What is the best title?", "Best friends|Snow in May|A late train", None),
+        ("Why?", "The river rose in the night|Snow fell|It was late", "longest_option_is_key"),
+        ("What?", "Hippopotamuses|Cat|Dog", None),
+    ],
+)
+def test_each_rule_fires_on_its_flaw_and_not_on_its_neighbours(stem, options, flag):
+    found = writing_findings(Question(stem, tuple(options.split("|")), 0))
+    assert [finding.flag for finding in found] == ([flag] if flag else [])
+
+
+def of_set(*questions):
+    return [(at, each.flag) for at, each in set_findings([(Passage("Text.", ()), q) for q in questions])]
+
+
+def test_a_missing_key_counts_only_beside_other_keys():
+    keyless = Question("Who?", ("a", "b"))
+    assert of_set(keyless) == []
+    assert of_set(keyless, Question("Why?", ("a", "b"), 0)) == [(0, "no_key")]
+
+
+def test_a_repeat_ignores_order_and_spacing_but_not_the_options_case():
+    questions = [("Who bakes?", "ab"), ("who  bakes?", "ba"), ("Who bakes?", "AB")]
+    assert of_set(*(Question(text, tuple(options)) for text, options in questions)) == [
+        (1, "repeated_question")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "found"),
+    [("0222222122", [(1, "lopsided_keys")]), ("222", []), ("0122" * 3, []), ("012232013" * 200, [])],
+)
+def test_lopsided_keys_must_be_both_far_from_even_and_unlikely(keys, found):
+    assert of_set(*(Question(str(at), tuple("abcd"), int(key)) for at, key in enumerate(keys))) == found
