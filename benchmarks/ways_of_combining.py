@@ -10,7 +10,7 @@ from torch import Tensor
 from benchmarks.hidden_passage import arguments, samples
 from dcmn_plugin import load
 from dcmn_plugin.data import Passage
-from dcmn_plugin.data.parts import SURE, Parts
+from dcmn_plugin.data.parts import Parts, is_in_doubt, most_telling
 from dcmn_plugin.encoding.long_passages import ScoreSearch
 from dcmn_plugin.encoding.row_embedder import RowEmbedder
 
@@ -19,19 +19,13 @@ def surest(logits: Tensor) -> Tensor:
     return logits[logits.softmax(dim=1).amax(dim=1).argmax()]
 
 
-def most_unusual(logits: Tensor) -> Tensor:
-    """The part whose probabilities are least like those that most parts give."""
-    logs = logits.log_softmax(dim=1)
-    return logits[(logs.exp() * (logs - logs.median(dim=0).values)).sum(dim=1).argmax()]
-
-
 # Each takes (parts, options) logits, of the part that shared words choose and then of every window.
 WAYS: dict[str, Callable[[Tensor], Tensor]] = {
     "The first part alone": lambda logits: logits[0],
     "The mean of the logits": lambda logits: logits.mean(dim=0),
     "The mean of the probabilities": lambda logits: logits.softmax(dim=1).mean(dim=0),
     "The surest part": surest,
-    "The most unusual part": most_unusual,
+    "The most telling part": lambda logits: logits[most_telling(logits.tolist())],
 }
 
 
@@ -64,7 +58,7 @@ def main() -> None:
         for way, combine in WAYS.items():
             always = fmean(combine(logits).argmax() == key for logits, key in scored)
             in_doubt = fmean(
-                (logits[0] if logits[0].softmax(dim=0).max() >= SURE else combine(logits)).argmax() == key
+                (combine(logits) if is_in_doubt(logits[0].tolist()) else logits[0]).argmax() == key
                 for logits, key in scored
             )
             print(

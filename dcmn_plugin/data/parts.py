@@ -21,6 +21,8 @@ _SPREAD = numpy.exp(-numpy.abs(numpy.arange(-50, 51)) / 10)
 OWN_WEIGHT = 0.5
 # A model that gives one option this probability from the likeliest part reads no further.
 SURE = 0.9
+# In logits. Another part must tell the model this much more than the likeliest one, to take its place.
+HEAD_START = 1.0
 # Enough for all of 8,000 words. Of a longer passage, the likeliest windows are read.
 MOST_TOKENS_READ = 20_000
 
@@ -102,17 +104,22 @@ class Parts:
         merits = list(map(self.merits, questions))
         firsts = list(map(self.best, merits))
         best = attempt([(number, self.passage.only(part)) for number, part in enumerate(firsts)])
-        seen = list(map(set, firsts))
-        doubtful = {at: self._likeliest(merits[at]) for at, each in enumerate(best) if sureness(each) < SURE}
+        doubtful = {
+            at: self._likeliest(merits[at]) for at, each in enumerate(best) if is_in_doubt(each.scores)
+        }
+        tried = [[(part, each.scores)] for part, each in zip(firsts, best, strict=True)]
         # A window at a time, so that a model can read it once for all its questions.
         for place, window in enumerate(self.windows):
             if asking := [at for at, places in doubtful.items() if place in places]:
-                for at, new in zip(
-                    asking, attempt([(at, self.passage.only(window)) for at in asking]), strict=True
-                ):
-                    best[at] = max(best[at], new, key=sureness)
-                    seen[at].update(window)
-        return list(zip(best, map(self.share, seen), strict=True))
+                attempts = attempt([(at, self.passage.only(window)) for at in asking])
+                for at, each in zip(asking, attempts, strict=True):
+                    tried[at].append((window, each.scores))
+        for at in doubtful:
+            # An attempt may hold vectors, so one is made again rather than all being kept.
+            if chosen := most_telling([scores for _, scores in tried[at]]):
+                (best[at],) = attempt([(at, self.passage.only(tried[at][chosen][0]))])
+        shares = (self.share({piece for part, _ in own for piece in part}) for own in tried)
+        return list(zip(best, shares, strict=True))
 
     def _likeliest(self, merits: list[float]) -> set[int]:
         """The places of the windows that are worth reading."""
@@ -138,9 +145,20 @@ class Parts:
         return map_reduce(pairs, lambda pair: pair[0], lambda pair: pair[1])
 
 
-def sureness(attempt: Scored) -> float:
-    """The probability of the likeliest option."""
-    return 1 / sum(math.exp(score - max(attempt.scores)) for score in attempt.scores)
+def is_in_doubt(logits: Sequence[float]) -> bool:
+    return 1 / sum(math.exp(each - max(logits)) for each in logits) < SURE
+
+
+def most_telling(logits: Sequence[Sequence[float]]) -> int:
+    """Which part to answer from, given the options' logits for the likeliest part and then for each window.
+
+    Most windows say nothing of the question, so their median shows what the model would guess. The part
+    that lifts an option furthest above that has told it something. A model can be sure without being told.
+    """
+    centred = numpy.array(logits) - numpy.mean(logits, axis=1, keepdims=True)
+    lifts = (centred - numpy.median(centred[1:], axis=0)).max(axis=1)
+    lifts[0] += HEAD_START
+    return int(lifts.argmax())
 
 
 def _terms(tokens: list[Any], text: str) -> set[Any]:
