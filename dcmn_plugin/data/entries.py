@@ -1,12 +1,12 @@
 """What a reader meets in a file. A bad row is a value here, so that reading can go on past it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.passage import Passage, Question
 
 MOST_FAULTS = 20
@@ -91,3 +91,56 @@ def _with_sources(passage: Passage) -> Passage:
         return passage
     questions = tuple(replace(each, source=each.source or passage.source) for each in passage.questions)
     return replace(passage, questions=questions)
+
+
+@dataclass(frozen=True)
+class Text:
+    """With an empty `text`, the passage ends and no other begins."""
+
+    text: str
+    source: str
+
+
+# Quizzes and exams are runs of these. A text is the passage of the questions after it.
+Item = Text | Question | InputError | Note | Skipped
+
+
+def grouped(items: Iterable[Item]) -> Iterator[Entry]:
+    """Texts with no question between them are one passage."""
+    texts: list[Text] = []
+    questions: list[Question] = []
+    was_asked = False
+    for item in items:
+        if questions and isinstance(item, Text | InputError):
+            yield attempted(_passage, texts, questions)
+            questions = []
+        if isinstance(item, Text):
+            if was_asked:
+                texts, was_asked = [], False
+            texts += [item] * bool(item.text.strip())
+        elif isinstance(item, Question) and texts:
+            questions.append(item)
+        elif isinstance(item, Question):
+            yield Note("no passage, and so no evidence, for questions with no text before them")
+            yield Passage("", (item,), source=item.source)
+        else:
+            yield item
+        was_asked |= isinstance(item, Question | Skipped | InputError)
+    if questions:
+        yield attempted(_passage, texts, questions)
+
+
+def _passage(texts: list[Text], questions: list[Question]) -> Passage:
+    with located(source := texts[0].source):
+        return Passage("\n".join(each.text.strip() for each in texts), tuple(questions), source=source)
+
+
+def scored(question: Question, scores: Sequence[float]) -> Question:
+    """The key is the one option that scores most. Where none scores, as in a survey, there is no key."""
+    best = [index for index, score in enumerate(scores) if 0 < score == max(scores)]
+    if len(best) > 1:
+        numbers = " and ".join(str(index + 1) for index in best)
+        return replace(
+            question, key_fault=f"options {numbers} are equally right, and there can be only one key"
+        )
+    return replace(question, answer=best[0] if best else None)

@@ -11,7 +11,7 @@ PICTURE = "[picture]"
 _BLOCKS = {"p", "div", "br", "hr", "li", "dt", "dd", "tr", "pre", "blockquote", "figcaption", "caption"}
 _BLOCKS |= {f"h{level}" for level in range(1, 7)}
 _UNSEEN = {"script", "style", "head", "annotation"}
-# Without these marks, 10<sup>2</sup> would read as 102 and a table's cells would run together.
+# Without these, 10<sup>2</sup> would read as 102 and a table's cells would run together.
 _BEFORE = {"sup": "^", "td": " ", "th": " "}
 
 

@@ -11,10 +11,10 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from dcmn_plugin.data.entries import Text, grouped
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.fields import shape
 from dcmn_plugin.data.files import streamed_lines
-from dcmn_plugin.data.quiz_items import Text, grouped
 from dcmn_plugin.data.quizzes import package
 from dcmn_plugin.data.readers import AutoReader
 from tests.data.reading import CLEAN, FERRY, LINES, questions, read, saved, saved_table, saved_workbook

@@ -1,1 +1,1 @@
-"""Papers as people type them: passages, numbered questions, lettered options and keys."""
+"""Exams as people type them: passages, numbered questions, lettered options and keys."""

@@ -15,7 +15,7 @@ from dcmn_plugin.data.fields.key_column import (
     setting_advice,
 )
 from dcmn_plugin.data.fields.lone_key import Key, is_vague, lone_key
-from dcmn_plugin.data.fields.settings import Settings
+from dcmn_plugin.data.fields.shape import Settings
 from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.passage import NO_PASSAGE
 

@@ -10,7 +10,7 @@ from dcmn_plugin.data.fields.key_column import (
     setting_advice,
     whole_number,
 )
-from dcmn_plugin.data.fields.names import VAGUE_KEY_NAMES, spellings
+from dcmn_plugin.data.fields.names import NOT_ONLY_KEY_NAMES, spellings
 from dcmn_plugin.data.records import answer_index
 from dcmn_plugin.data.tables.cells import cell_text
 
@@ -76,4 +76,4 @@ def _documented_key(given: GivenKey, cell: AnswerCell) -> Key:
 
 def is_vague(given: GivenKey) -> bool:
     """A `label` may be a topic, and a `key` a database's."""
-    return not given.shape.counts and spellings(given.shape.fields.get("answer", ""))[0] in VAGUE_KEY_NAMES
+    return not given.shape.counts and spellings(given.shape.fields.get("answer", ""))[0] in NOT_ONLY_KEY_NAMES

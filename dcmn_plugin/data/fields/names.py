@@ -79,7 +79,7 @@ NAMES: dict[str, list[str | Name]] = {
     "category": ["category"],
 }
 # These also name other things. A field of such a name that holds no key at all is left unused.
-VAGUE_KEY_NAMES = ("correct", "key", "gold", "label", "target", "solution")
+NOT_ONLY_KEY_NAMES = ("correct", "key", "gold", "label", "target", "solution")
 # What stands before the letter or number when each option has a field of its own.
 OPTION_PREFIXES = (
     *("option", "choice", "answer", "answeroption", "answerchoice", "mcanswer", "alternative", "response"),
@@ -89,7 +89,7 @@ OPTION_PREFIXES = (
 DISTRACTOR_PREFIXES = ("distractor", "incorrectanswer", "wronganswer")
 # In an option that is an object, such as {"label": "A", "text": "Oak"}.
 OPTION_TEXT_NAMES = ("text", "option", "choice", "answer", "content")
-OPTION_MARK_NAMES = ("correct", "iscorrect")
+OPTION_IS_RIGHT_NAMES = ("correct", "iscorrect")
 
 
 @lru_cache(4096)

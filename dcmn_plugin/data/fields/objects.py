@@ -11,11 +11,9 @@ from dcmn_plugin.data.entries import Entry, attempted, with_last_error
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.fields.drafts import Draft, GivenKey, question_of, refuse_code, subset_of
 from dcmn_plugin.data.fields.keys import with_keys
-from dcmn_plugin.data.fields.settings import Mapped, Settings
-from dcmn_plugin.data.fields.shape import ADVICE, Shape, shape_of
-from dcmn_plugin.data.json_values import JsonValue
+from dcmn_plugin.data.fields.shape import ADVICE, Mapped, Settings, Shape, shape_of
 from dcmn_plugin.data.passage import NO_PASSAGE, Passage, Question
-from dcmn_plugin.data.records import Record, as_list
+from dcmn_plugin.data.records import JsonValue, Record, as_list
 from dcmn_plugin.data.tables.cells import is_blank
 
 RECORDS_AHEAD = 100

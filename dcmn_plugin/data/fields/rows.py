@@ -1,24 +1,142 @@
-"""A table's rows as drafts, one question each."""
+"""Sorts a file's tables into those of questions and those of passages, and makes a draft of each row."""
 
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Any
 
 from dcmn_plugin.data.entries import attempted
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.fields.drafts import Draft, question_of, refuse_code, subset_of
-from dcmn_plugin.data.fields.names import spellings
-from dcmn_plugin.data.fields.shape import Shape, shape_of
-from dcmn_plugin.data.fields.sheets import QuestionSheet, passage_key
+from dcmn_plugin.data.fields.drafts import Draft, is_code, question_of, refuse_code, subset_of
+from dcmn_plugin.data.fields.names import NAMES, spellings
+from dcmn_plugin.data.fields.plain_rows import is_plain
+from dcmn_plugin.data.fields.shape import ADVICE, Mapped, Settings, Shape, shape_of
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.data.tables import TableRow
+from dcmn_plugin.data.tables import Table, TableRow, column_key
 from dcmn_plugin.data.tables.cells import cell_text, is_blank
+from dcmn_plugin.data.tables.table import Sheet, sheets_of
 
 logger = logging.getLogger(__name__)
 
+MMLU_COLUMNS = ["question", "A", "B", "C", "D", "last column"]
+_PASSAGE_NAMES = {column_key(str(name)) for name in NAMES["passage"]}
 _QUESTION_NUMBER = re.compile(r"Q?\d+\.?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class QuestionSheet:
+    """`passages` has the texts that stand on other sheets, by their ids."""
+
+    table: Table
+    shape: Shape
+    passages: dict[str, str]
+    has_header: bool = True
+
+
+def passage_key(code: str) -> str:
+    return " ".join(code.casefold().split())
+
+
+def question_sheets(path: str, settings: Settings) -> list[QuestionSheet]:
+    mapped = settings.mapped
+    found: list[QuestionSheet] = []
+    others: list[tuple[Table, Shape, bool]] = []
+    for sheet in sheets_of(path, settings.sheet):
+        if table := sheet.table(lambda header: _likeness(_shape(header, mapped))):
+            shape = _shape(table.names, mapped)
+            if not _fault(table, shape):
+                found += [QuestionSheet(table, shape, {})] * sheet.is_chosen
+            elif not mapped and sheet.is_chosen and (headless := _without_header(sheet)):
+                found.append(headless)
+            else:
+                others.append((table, shape, sheet.is_chosen))
+
+    passages: dict[str, str] = {}
+    for table, shape, is_chosen in sorted(others, key=lambda other: -_likeness(other[1])[1]):
+        if any(_refers_to_passages(each.shape) for each in found) and _add_passages(table, shape, passages):
+            continue
+        # Beside a whole table, a sheet with nothing of a question is a cover or notes.
+        if is_chosen and (not found or _is_meant_to_be_read(table, shape)):
+            raise InputError(_fault(table, shape), table.source)
+        if is_chosen:
+            logger.warning("%s: skipped, with %s", table.source, _fault(table, shape))
+    return [replace(sheet, passages=passages) for sheet in found]
+
+
+def _shape(header: list[str], mapped: Mapped) -> Shape:
+    shape = shape_of(tuple(header), () if is_plain(header) else mapped, is_table=True)
+    if shape.missing == ["question"] and "questions" in map(column_key, header):  # a heading in the plural
+        return shape_of(tuple(header), (*mapped, ("question", ("questions",))), is_table=True)
+    return shape
+
+
+def _likeness(shape: Shape) -> tuple[bool, int]:
+    return shape.has_options and not shape.missing, len(set(shape.used) - {""})
+
+
+def _fault(table: Table, shape: Shape) -> str:
+    among = f"among: {', '.join(table.header):.300}{ADVICE}"
+    if shape.missing:
+        return f"no column named {', '.join(shape.missing)} {among}"
+    if not shape.has_options:
+        return f"expected the columns option_a, option_b and so on, with none left out, {among}"
+    return ""
+
+
+def _is_meant_to_be_read(table: Table, shape: Shape) -> bool:
+    has_question = spellings(shape.fields.get("question", "text"))[0] != "text"
+    return has_question or table.has("passage") or any(shape.option_fields)
+
+
+def _refers_to_passages(shape: Shape) -> bool:
+    return "passage" in shape.fields or "passage_id" in shape.fields
+
+
+def _add_passages(table: Table, shape: Shape, passages: dict[str, str]) -> bool:
+    """If the table is one of passages and their ids, adds them. `Passage` may head either column."""
+    texts = [
+        name
+        for name in table.header
+        if name == shape.fields.get("passage") or spellings(name)[1] in _PASSAGE_NAMES
+    ]
+    ids = [shape.fields[role] for role in ("passage_id", "id") if role in shape.fields]
+    if not texts or any(shape.option_fields) or table.has("question") or len(table.header) < 2:
+        return False
+    rows: list[tuple[str, dict[str, str]]] = []
+    for row in table.rows:
+        with located(row.source):
+            rows.append((row.source, {name: row.text(name) for name in {*texts, *ids, table.header[0]}}))
+    text_column = max(texts, key=lambda name: sum(len(cells[name]) for _, cells in rows))
+    id_column = next((name for name in [*ids, *texts, table.header[0]] if name != text_column), None)
+    if id_column is None:
+        return False
+    for source, cells in rows:
+        code, text = cells[id_column], cells[text_column]
+        if text and not code:
+            raise InputError(f'the passage has no id in "{id_column}"', source)
+        if text and not is_code(text) and passages.setdefault(passage_key(code), text) != text:
+            raise InputError(f"another passage also has the id {code!r:.40}", source)
+    return True
+
+
+def _without_header(sheet: Sheet) -> QuestionSheet | None:
+    """MMLU's files have no header. Each row is a question, four options and a letter."""
+    for table in sheet.tables_under(MMLU_COLUMNS):
+        try:
+            rows = list(dropwhile(lambda row: row.filled < 2, table.rows))  # past any title
+        except InputError:  # the wrong separator
+            continue
+        fits = [len(row.cells) >= 6 and row.shown(5).upper() in tuple("ABCD") for row in rows]
+        # Then the first column is a number or a passage, and the first option would be the question.
+        second_is_question = 2 * sum(
+            row.shown(1).endswith("?") or is_code(row.shown(0)) for row in rows
+        ) > len(rows)
+        if 2 * sum(fits) > len(rows) and fits[0] and not second_is_question:
+            shape = shape_of(tuple(MMLU_COLUMNS), (("answer", ("last column",)),), is_table=True)
+            return QuestionSheet(replace(table, rows=iter(rows)), shape, {}, has_header=False)
+    return None
 
 
 def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | InputError]:

@@ -16,7 +16,7 @@ from dcmn_plugin.data.zips import ZIP_START, opened_zip
 MANIFEST = "imsmanifest.xml"
 _DOCUMENTS = (".xml", ".qti")
 _TEXTS = (".html", ".htm", ".xhtml", ".txt")
-_LINK_MARK = "\ufdd0"  # Unicode keeps it for a program's own use
+_LINK_START = "\ufdd0"  # Unicode keeps it for a program's own use
 
 
 class Package:
@@ -62,20 +62,20 @@ class Package:
         return ((name, roots[name]) for name in dict.fromkeys([*listed, *roots]) if name in roots)
 
     def link(self, name: str, link: str) -> str:
-        """A mark that stands for the linked file's text until `with_linked` puts that in."""
+        """A token that stands for the linked file's text until `with_linked` puts that in."""
         if (target := _resolved(name, link)) not in self.files:
             raise InputError(
                 f"it shows {link!r:.80}, which is not in the package; give the whole zip or folder"
             )
-        if (mark := _LINK_MARK + quote(target)) not in self._texts:
-            self._texts[mark] = html_text(
+        if (token := _LINK_START + quote(target)) not in self._texts:
+            self._texts[token] = html_text(
                 decode_unicode(self.files[target], self.prefix + target, code_pages=CODE_PAGES)
             )
-        return mark
+        return token
 
     def with_linked(self, text: str) -> str:
         """Items that show the same share one text. Those that add their own words each need a copy."""
-        if _LINK_MARK in text and text not in self._texts:
+        if _LINK_START in text and text not in self._texts:
             lines = [self._texts.get(line, line) for line in text.split("\n")]
             self._copies.add(sum(map(len, lines)))
             self._texts[text] = "\n".join(filter(None, lines))

@@ -11,14 +11,13 @@ from more_itertools import peekable
 from dcmn_plugin.data.entries import Entry, Note, attempted, faults_of
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.fields.objects import object_entries
-from dcmn_plugin.data.fields.settings import Settings
+from dcmn_plugin.data.fields.shape import Settings
 from dcmn_plugin.data.files import COMPRESSIONS, Pipe, suffix_of, with_kept_start
-from dcmn_plugin.data.json_values import opens_a_document
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.data.python_rows import ROWS_NAME, python_rows
 from dcmn_plugin.data.readers.detection import SUFFIXES, readers_for, readers_for_text
 from dcmn_plugin.data.readers.folders import question_files
 from dcmn_plugin.data.readers.passage_reader import PassageReader, PassageSample, passage_of
+from dcmn_plugin.data.records import ROWS_NAME, opens_a_document, python_rows
 from dcmn_plugin.data.unread_formats import UNREAD_SUFFIXES
 
 MOST_ENTRIES_TRIED = 200

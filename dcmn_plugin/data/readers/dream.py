@@ -4,10 +4,9 @@ from allennlp.data import DatasetReader
 
 from dcmn_plugin.data.entries import Entry, Note, attempted, keyed
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.json_values import JsonValue, json_list_items
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.records import Record, as_list, text_indices
+from dcmn_plugin.data.records import JsonValue, Record, as_list, json_list_items, text_indices
 
 
 @DatasetReader.register("dream")

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from allennlp.data import DatasetReader
 
 from dcmn_plugin.data.documents.word import word_paragraphs
-from dcmn_plugin.data.entries import Entry, Note
-from dcmn_plugin.data.exams.paper import paper_items
+from dcmn_plugin.data.entries import Entry, Note, grouped
+from dcmn_plugin.data.exams.exam import exam_items
 from dcmn_plugin.data.files import read_bytes, read_start, read_text, suffix_of, with_kept_start
-from dcmn_plugin.data.quiz_items import grouped
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.unread_formats import refuse_unread_format
 from dcmn_plugin.data.zips import ZIP_START
@@ -27,4 +26,4 @@ class ExamTextReader(PassageReader):
         else:
             paragraphs = re.split(r"(?<!\r)\r*\n|\r", read_text(path))
         yield Note("a typed paper")
-        yield from grouped(paper_items(paragraphs, path))
+        yield from grouped(exam_items(paragraphs, path))

@@ -65,11 +65,11 @@ def _text(element: etree._Element) -> str:
 
 
 def _key(answers: list[etree._Element]) -> int | None:
-    marks = [answer.get("correct", "").strip().lower() for answer in answers]
-    if not any(marks):
+    flags = [answer.get("correct", "").strip().lower() for answer in answers]
+    if not any(flags):
         return None
-    if marks.count("true") != 1 or not set(marks) <= {"true", "false", ""}:
+    if flags.count("true") != 1 or not set(flags) <= {"true", "false", ""}:
         raise InputError(
-            f'exactly one <answer> must have correct="True", and the rest "False"; found {marks}'
+            f'exactly one <answer> must have correct="True", and the rest "False"; found {flags}'
         )
-    return marks.index("true")
+    return flags.index("true")

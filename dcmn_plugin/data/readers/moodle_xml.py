@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from allennlp.data import DatasetReader
 from lxml import etree
 
-from dcmn_plugin.data.entries import Entry, Note, Skipped, attempted
+from dcmn_plugin.data.entries import Entry, Item, Note, Skipped, Text, attempted, grouped, scored
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.files import read_bytes
 from dcmn_plugin.data.markup import element_text, html_text, parse_xml
 from dcmn_plugin.data.passage import Question
-from dcmn_plugin.data.quiz_items import Item, Text, grouped, scored
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
 # Pictures and recordings are not read, and may be longer than the parser allows a text to be.

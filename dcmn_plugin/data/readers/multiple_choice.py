@@ -7,11 +7,11 @@ from more_itertools import one
 from dcmn_plugin.data.entries import Entry, Note, sound_passages
 from dcmn_plugin.data.fields.keys import with_keys
 from dcmn_plugin.data.fields.objects import object_draft, object_entries
-from dcmn_plugin.data.fields.settings import Settings
+from dcmn_plugin.data.fields.shape import Settings
 from dcmn_plugin.data.files import is_pipe
-from dcmn_plugin.data.json_values import JsonValue, json_values
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.readers.passage_reader import PassageReader
+from dcmn_plugin.data.records import JsonValue, json_values
 
 
 @DatasetReader.register("multiple_choice")

@@ -8,9 +8,8 @@ from allennlp.data import DatasetReader
 from dcmn_plugin.data.entries import Entry, Note, faults_of
 from dcmn_plugin.data.fields.keys import with_keys
 from dcmn_plugin.data.fields.plain_rows import is_plain, plain_passages
-from dcmn_plugin.data.fields.rows import row_drafts
-from dcmn_plugin.data.fields.settings import Settings
-from dcmn_plugin.data.fields.sheets import question_sheets
+from dcmn_plugin.data.fields.rows import question_sheets, row_drafts
+from dcmn_plugin.data.fields.shape import Settings
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 from dcmn_plugin.data.tables import TABLE_SUFFIXES

@@ -3,13 +3,11 @@ from collections.abc import Iterator
 from allennlp.data import DatasetReader
 from lxml import etree
 
-from dcmn_plugin.data.entries import Entry, Note, attempted
+from dcmn_plugin.data.entries import Entry, Item, Note, Text, attempted, grouped
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.markup import tag_of
-from dcmn_plugin.data.quiz_items import Item, Text, grouped
+from dcmn_plugin.data.quizzes.items import assessment_item, quiz_items
 from dcmn_plugin.data.quizzes.package import Package, whole_packages
-from dcmn_plugin.data.quizzes.version_1 import quiz_items
-from dcmn_plugin.data.quizzes.version_2 import assessment_item
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
 # A quiz's description that is shorter than this is taken for instructions.

@@ -87,9 +87,9 @@ class Table:
 
 @dataclass(frozen=True)
 class Sheet:
-    """`readings` are the ways to read it: one, or one for each separator."""
+    """`splittings` each give its rows: there is one, or one for each separator."""
 
-    readings: list[Callable[[], NumberedRows]]
+    splittings: list[Callable[[], NumberedRows]]
     path: str
     # Such as " (sheet Two)".
     place: str
@@ -102,7 +102,7 @@ class Sheet:
         The header settles the separator too: under the right one, a row splits into the wanted names.
         """
         best, best_rank, errors = None, (-1, -1), []
-        for read in self.readings:
+        for read in self.splittings:
             try:
                 for line, cells in islice(_filled(read()), ROWS_ABOVE_HEADER + 1):
                     header = list(map(_name, cells))
@@ -119,7 +119,7 @@ class Sheet:
 
     def tables_under(self, header: list[str]) -> Iterator[Table]:
         """For a sheet that has no header: all its rows, for each way to read it."""
-        return (self._under(header, read, 0) for read in self.readings)
+        return (self._under(header, read, 0) for read in self.splittings)
 
     def _under(self, header: list[str], read: Callable[[], NumberedRows], header_line: int) -> Table:
         columns = list(map(column_key, header))
@@ -149,8 +149,8 @@ def sheets_of(path: str, chosen: str | None = None) -> list[Sheet]:
         raise InputError(f"there is no sheet {chosen!r}; the sheets are {', '.join(sheets)}", path)
     is_named = {name: len(sheets) > 1 and name != chosen for name in sheets}
     return [
-        Sheet(readings, path, f" (sheet {name})" * is_named[name], True, chosen in (None, name))
-        for name, readings in sheets.items()
+        Sheet(splittings, path, f" (sheet {name})" * is_named[name], True, chosen in (None, name))
+        for name, splittings in sheets.items()
     ]
 
 

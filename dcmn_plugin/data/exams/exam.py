@@ -1,4 +1,4 @@
-"""Puts a paper's passages, questions and keys together."""
+"""Puts an exam's passages, questions and keys together."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,17 +6,14 @@ from itertools import pairwise
 
 from more_itertools import map_reduce
 
-from dcmn_plugin.data.entries import Note, Skipped, attempted, keyed
+from dcmn_plugin.data.entries import Item, Note, Skipped, Text, attempted, keyed
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.exams.between import Between, sort_between
-from dcmn_plugin.data.exams.blocks import Block, blocks_of
+from dcmn_plugin.data.exams.blocks import Between, Block, blocks_of, sort_between
 from dcmn_plugin.data.exams.key_lists import ListedKey, without_key_lists
-from dcmn_plugin.data.exams.lines import Line
-from dcmn_plugin.data.exams.splitting import paper_lines
+from dcmn_plugin.data.exams.lines import Line, exam_lines
 from dcmn_plugin.data.fields.key_column import AnswerCell, by_letter, by_text
 from dcmn_plugin.data.found import counted, listed
 from dcmn_plugin.data.passage import Question
-from dcmn_plugin.data.quiz_items import Item, Text
 from dcmn_plugin.data.unread_formats import refuse_gift
 
 _NO_QUESTION = (
@@ -24,9 +21,9 @@ _NO_QUESTION = (
 )
 
 
-def paper_items(paragraphs: Sequence[str], path: str) -> Iterator[Item]:
+def exam_items(paragraphs: Sequence[str], path: str) -> Iterator[Item]:
     """A paragraph's place, counted from 1, stands for its line."""
-    lines, listed_keys = without_key_lists(paper_lines(paragraphs), path)
+    lines, listed_keys = without_key_lists(exam_lines(paragraphs), path)
     blocks, ending = blocks_of(lines)
     if not blocks:
         refuse_gift("\n".join(paragraphs), path)
@@ -105,10 +102,10 @@ def _loose_parts(gap: Between, lines: list[Line], path: str) -> Iterator[InputEr
 
 def _given_keys(block: Block, keys: _KeyList) -> dict[str, str | InputError]:
     """By where each stands."""
-    marked = ", ".join(chr(ord("A") + option.index) for option in block.options if option.is_marked)
+    starred = ", ".join(chr(ord("A") + option.index) for option in block.options if option.is_starred)
     given = {
         "under its question": block.keys[0].key if block.keys else None,
-        "starred": marked,
+        "starred": starred,
         "in a list": keys.take(block.number),
     }
     return {where: key for where, key in given.items() if key}
