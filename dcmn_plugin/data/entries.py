@@ -1,7 +1,7 @@
 """What a reader meets in a file. A bad row is a value here, so that reading can go on past it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -16,7 +16,15 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Note:
-    """A phrase for the line that says what was found."""
+    """What a reader has to tell the user, such as what it found or left out."""
+
+    text: str
+    is_warning: bool = True
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A phrase for the one note that says what was found."""
 
     text: str
 
@@ -29,7 +37,7 @@ class Skipped:
     source: str
 
 
-Entry = Passage | InputError | Note | Skipped
+Entry = Passage | InputError | Note | Detail | Skipped
 
 
 def attempted(read: Callable[..., Value], *arguments: Any) -> Value | InputError:
@@ -45,14 +53,6 @@ def with_last_error(values: Iterable[Value]) -> Iterator[Value | InputError]:
         yield from values
     except InputError as error:
         yield error
-
-
-def keyed(question: Question, key: int | InputError | None) -> Question:
-    if isinstance(key, InputError):
-        return replace(question, key_fault=key.cause)
-    if key is not None and 0 <= key < len(question.options) and not question.options[key].strip():
-        return replace(question, key_fault=f"the key is option {key + 1}, which is empty")
-    return replace(question, answer=key)
 
 
 def faults_of(entry: Entry, keep_bad_keys: bool = False) -> list[InputError]:
@@ -102,7 +102,7 @@ class Text:
 
 
 # Quizzes and exams are runs of these. A text is the passage of the questions after it.
-Item = Text | Question | InputError | Note | Skipped
+Item = Text | Question | InputError | Note | Detail | Skipped
 
 
 def grouped(items: Iterable[Item]) -> Iterator[Entry]:
@@ -121,7 +121,7 @@ def grouped(items: Iterable[Item]) -> Iterator[Entry]:
         elif isinstance(item, Question) and texts:
             questions.append(item)
         elif isinstance(item, Question):
-            yield Note("no passage, and so no evidence, for questions with no text before them")
+            yield Detail("no passage, and so no evidence, for questions with no text before them")
             yield Passage("", (item,), source=item.source)
         else:
             yield item
@@ -133,14 +133,3 @@ def grouped(items: Iterable[Item]) -> Iterator[Entry]:
 def _passage(texts: list[Text], questions: list[Question]) -> Passage:
     with located(source := texts[0].source):
         return Passage("\n".join(each.text.strip() for each in texts), tuple(questions), source=source)
-
-
-def scored(question: Question, scores: Sequence[float]) -> Question:
-    """The key is the one option that scores most. Where none scores, as in a survey, there is no key."""
-    best = [index for index, score in enumerate(scores) if 0 < score == max(scores)]
-    if len(best) > 1:
-        numbers = " and ".join(str(index + 1) for index in best)
-        return replace(
-            question, key_fault=f"options {numbers} are equally right, and there can be only one key"
-        )
-    return replace(question, answer=best[0] if best else None)

@@ -1,23 +1,32 @@
-"""Says in one line what a reader found, however many files it read."""
+"""Tells a reader's notes, and says in one line what it found, however many files it read."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
 from more_itertools import map_reduce
 
-from dcmn_plugin.data.entries import Entry, Note, Skipped, faults_of
+from dcmn_plugin.data.entries import Detail, Entry, Note, Skipped, faults_of
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage
 
 logger = logging.getLogger(__name__)
 found_logger = logging.getLogger("dcmn_plugin.found")
 
-MOST_NOTES = 12
+MOST_DETAILS = 12
 
 
-def reported(entries: Iterable[Entry], name: str, keep_bad_keys: bool) -> Iterator[Entry]:
+def tell(note: Note, notes: list[Note] | None = None) -> None:
+    """The only place where reading logs anything."""
+    if notes is not None:
+        notes.append(note)
+    (logger.warning if note.is_warning else found_logger.info)("%s", note.text)
+
+
+def reported(
+    entries: Iterable[Entry], name: str, keep_bad_keys: bool, notes: list[Note] | None
+) -> Iterator[Entry]:
     """Passes the entries on, and after the last says what they were, unless one was at fault."""
-    notes: dict[str, None] = {}
+    details: dict[str, None] = {}
     skipped: list[Skipped] = []
     questions = keyless = 0
     failed = False
@@ -25,10 +34,12 @@ def reported(entries: Iterable[Entry], name: str, keep_bad_keys: bool) -> Iterat
         if isinstance(entry, Passage):
             questions += len(entry.questions)
             keyless += sum(question.answer is None for question in entry.questions)
-        elif isinstance(entry, Note):
-            notes[entry.text] = None
+        elif isinstance(entry, Detail):
+            details[entry.text] = None
         elif isinstance(entry, Skipped):
             skipped.append(entry)
+        elif isinstance(entry, Note):
+            tell(entry, notes)
         failed |= bool(faults_of(entry, keep_bad_keys))
         yield entry
     if failed:
@@ -36,9 +47,9 @@ def reported(entries: Iterable[Entry], name: str, keep_bad_keys: bool) -> Iterat
     if skipped and not questions:
         raise InputError(f"no question here has one right option; there are only: {_kinds(skipped)}", name)
     count = counted(questions, "question") + (f" ({keyless:,} with no key)" if keyless else "")
-    found_logger.info("%s: %s; %s", name, count, listed(list(notes), MOST_NOTES, "; "))
+    tell(Note(f"{name}: {count}; {listed(list(details), MOST_DETAILS, '; ')}", is_warning=False), notes)
     if skipped:
-        logger.warning("%s: skipped %s: %s", name, counted(len(skipped), "question"), _kinds(skipped))
+        tell(Note(f"{name}: skipped {counted(len(skipped), 'question')}: {_kinds(skipped)}"), notes)
 
 
 def _kinds(skipped: list[Skipped]) -> str:

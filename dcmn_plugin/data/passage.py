@@ -41,7 +41,7 @@ class Question:
     key_fault: str | None = None
     source: str = field(default="", compare=False)
     record: tuple[tuple[str, Any], ...] = field(default=(), compare=False, repr=False)
-    unused: tuple[tuple[str, Any], ...] = field(default=(), compare=False, repr=False)
+    unused: Iterable[tuple[str, Any]] = field(default=(), compare=False, repr=False)
     labels: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:

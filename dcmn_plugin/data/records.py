@@ -4,16 +4,15 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from string import ascii_lowercase, ascii_uppercase
+from string import ascii_uppercase
 from typing import Any
 
 from dcmn_plugin.data.entries import attempted
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import parse_json, read_json_text, streamed_lines, with_kept_start
-from dcmn_plugin.data.labels import without_label
+from dcmn_plugin.data.files import Source, opens_a_document, parse_json
 from dcmn_plugin.data.passage import Passage
 
 _VALUE_START = re.compile(r"[^\s,]")
@@ -54,60 +53,6 @@ def letter(index: int) -> str:
     return (letter(index // 26 - 1) if index >= 26 else "") + ascii_uppercase[index % 26]
 
 
-def letter_index(text: Any, count: int, labels: Sequence[str] = ()) -> int | None:
-    """The index that `B`, `b`, `B.` or `(B)` names among `count` options. Their own `labels` come first."""
-    bare = loose(text).strip("(). ") if isinstance(text, str) else ""
-    if bare in labels:
-        return labels.index(bare)
-    letters = list(ascii_lowercase[:count]) if count <= 26 else [letter(at).lower() for at in range(count)]
-    return letters.index(bare) if bare in letters else None
-
-
-def answer_index(answer: Any, options: Sequence[str], labels: Sequence[str] = ()) -> int | None:
-    """Resolve a 0-based index, a letter or an option's text. No answer, or a blank one, gives None."""
-    if answer is None:
-        return None
-    if type(answer) is int or (isinstance(answer, float) and answer.is_integer()):
-        return int(answer)
-    if not isinstance(answer, str):
-        raise InputError(f"the answer must be an index, a letter or an option's text, not {answer!r:.40}")
-    if not answer.strip():
-        return None
-
-    by_letter = letter_index(answer, len(options), labels)
-    if by_letter is not None:
-        by_text = _exact_indices(answer, options)
-        if by_text and by_letter not in by_text:
-            raise InputError(
-                f"answer {answer!r} is the letter of option {by_letter} and the text of option {by_text[0]}; "
-                "give its 0-based index instead"
-            )
-        return by_letter
-    by_text = text_indices(answer, options)
-    if len({options[index].strip() for index in by_text}) > 1:
-        raise InputError(f"answer {answer!r:.40} matches several options; give its 0-based index instead")
-    if not by_text:
-        hint = "; write an index without quotes" if answer.strip().isdigit() else ""
-        raise InputError(f"answer {answer!r:.40} is neither the letter nor the text of an option{hint}")
-    return by_text[0]
-
-
-def text_indices(answer: str, options: Sequence[str]) -> list[int]:
-    """The options with this text or, if there are none, with this text in another case or spacing.
-
-    The answer may still have the label that its option has lost.
-    """
-    for text in dict.fromkeys([answer, without_label(answer)]):
-        alike = (index for index, option in enumerate(options) if loose(option) == loose(text))
-        if found := _exact_indices(text, options) or list(alike):
-            return found
-    return []
-
-
-def _exact_indices(answer: str, options: Sequence[str]) -> list[int]:
-    return [index for index, option in enumerate(options) if option.strip() == answer.strip()]
-
-
 def loose(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -126,22 +71,16 @@ class JsonValue:
         )
 
 
-def opens_a_document(first_line: str) -> bool:
-    line = first_line.removeprefix("\ufeff").strip()
-    return line.startswith("[") or (line.startswith("{") and line.endswith(("{", "[", ",")))
-
-
-def json_values(path: str) -> Iterator[JsonValue | InputError]:
+def json_values(file: Source) -> Iterator[JsonValue | InputError]:
     """JSON lines are passed on as they are read."""
-    path = with_kept_start(path)
-    lines = streamed_lines(path)
+    lines = file.lines()
     if (first := next(lines, None)) is None:
         return
     if opens_a_document(first[1]):
-        yield from _document_values(read_json_text(path), path)
+        yield from _document_values(file.text(code_pages=()), file.path)
         return
     for number, line in chain([first], lines):
-        yield attempted(_line_value, line, path, number)
+        yield attempted(_line_value, line, file.path, number)
 
 
 def _line_value(line: str, path: str, number: int) -> JsonValue:
@@ -150,8 +89,8 @@ def _line_value(line: str, path: str, number: int) -> JsonValue:
     return JsonValue(parse_json(line, path, number), f"{path}:{number}")
 
 
-def json_list_items(path: str) -> Iterator[JsonValue]:
-    text = read_json_text(path)
+def json_list_items(file: Source) -> Iterator[JsonValue]:
+    text, path = file.text(code_pages=()), file.path
     if text.strip() and not text.lstrip().startswith("["):
         parse_json(text, path)
         raise InputError("expected one JSON list", f"{path}:1")

@@ -10,10 +10,11 @@ import zipfile
 
 import docx
 import pytest
-from allennlp.common import Params
+from allennlp.common import Params, Registrable
 from allennlp.data import DatasetReader
 
-from dcmn_plugin.data import InputError, Passage, PassageReader, Question
+from dcmn_plugin.data import InputError, Passage, PassageReader, Question, files
+from dcmn_plugin.data.files import numbered_lines
 from dcmn_plugin.data.readers import (
     AutoReader,
     MultipleChoiceReader,
@@ -189,6 +190,59 @@ def test_a_users_own_reader_keeps_its_files(tmp_path, preferred):
     (question,) = questions(path := saved(tmp_path / "own.txt", "Text.|x|y"), preferred=preferred)
     assert (question.options, question.source) == (("x", "y"), f"{path}:1")
     assert read(FIXTURES / "exam_text/paper.txt", preferred=preferred) == CLEAN
+
+
+@pytest.fixture
+def register(monkeypatch):
+    return lambda kind: monkeypatch.setitem(Registrable._registry[DatasetReader], kind.__name__, (kind, None))
+
+
+def test_a_registered_reader_is_found_by_a_suffix_of_its_own(tmp_path, register):
+    register(type("OwnSuffix", (Bars,), {"suffixes": (".bars",)}))
+    saved(tmp_path / "own.bars", "Text.|x|y")
+    assert read(tmp_path) == [("Text.", "", ("x", "y"), None)]
+
+
+def test_a_registered_reader_is_found_by_what_it_accepts(tmp_path, monkeypatch, register):
+    class Signed(PassageReader):
+        @classmethod
+        def accepts(cls, file):
+            return file.opening.startswith("#bars")
+
+        def read_file(self, path):
+            for _, line in list(numbered_lines(path))[1:]:
+                yield Passage("", (Question("", tuple(line.strip().split("|"))),))
+
+    register(Signed)
+    pipe_in(monkeypatch, b"#bars\nx|y\n")
+    assert read("-") == read(saved(tmp_path / "own.csv", "#bars\nx|y\n")) == [("", "", ("x", "y"), None)]
+
+
+def test_a_shared_suffix_takes_only_files_that_are_not_ours(tmp_path, register):
+    class Greedy(Bars):
+        def read_file(self, path):
+            (_, line), *_ = numbered_lines(path)
+            text, _ = line.split(" ", 1)
+            yield Passage(text, (Question("", ("x", "y")),))
+
+    register(Greedy)
+    register(type("OwnRace", (RaceReader,), {"read_file": Greedy.read_file}))
+    assert read(saved(tmp_path / "own.txt", "Two words")) == [("Two", "", ("x", "y"), None)]
+    assert read(FIXTURES / "exam_text/paper.txt") == CLEAN
+    assert passages(AutoReader(), FIXTURES / "race") == passages(RaceReader(), FIXTURES / "race")
+    for text, message in [
+        ("1. Which?\nA) x\nB) y\nD) z", "expected option C"),
+        ("Word", "found no question"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(saved(tmp_path / "paper.txt", text))
+
+
+def test_a_file_is_opened_once(monkeypatch):
+    paths, opened = [], files.opened
+    monkeypatch.setattr(files, "opened", lambda path: paths.append(path) or opened(path))
+    assert read(FIXTURES / "exam_text/paper.txt", preferred=RaceReader()) == CLEAN
+    assert len(paths) == 1
 
 
 def test_it_is_built_from_settings_and_reads_rows_as_instances():

@@ -117,7 +117,7 @@ def test_unlabelled_files_are_read(tmp_path, sample, label):
         (MCSCRIPT, 'SYSTEM "MCScript.dtd"', '[<!ENTITY a "b">]', ":1: the DOCTYPE declares entities"),
         (MCSCRIPT, "<questions/>", "<questions><q/></questions>", ":19: expected <question> inside"),
         (MCSCRIPT, r"<text>It.*", "", ":17: an <instance> holds one <text>"),
-        (STORIES, ",2$", ",0", ":3: AnswerRightEnding must be 1 or 2, not '0'"),
+        (STORIES, ",2$", ",0", ":3: answer 0 is out of range: options count from 1 to 2"),
         (STORIES, "He found a spanner.", "", ":4: InputSentence3 is empty"),
         (STORIES, "InputSentence4", "Fourth", ":1: no column named InputSentence4"),
         (DREAM, '"answer": "B"', '"answer": "D"', ":36: answer 'D' is not the text"),

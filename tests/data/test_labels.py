@@ -88,8 +88,8 @@ def test_a_tables_numbers_follow_their_labels_unless_they_count_from_0(tmp_path,
 
 
 def test_a_key_on_an_empty_option_is_unusable():
-    (question,) = questions([LINE | {"options": ["tea", "milk", ""], "answer": "C"}], keep_bad_keys=True)
-    assert (question.answer, question.key_fault) == (None, "the key is option 3, which is empty")
+    (question,) = questions([LINE | {"options": ["tea", "", "milk"], "answer": "B"}], keep_bad_keys=True)
+    assert (question.answer, question.key_fault) == (None, "the key is option 2, which is empty")
 
 
 @given(

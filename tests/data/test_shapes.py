@@ -228,6 +228,15 @@ def test_a_code_is_never_a_passage(tmp_path, code):
         )
 
 
+def test_a_rare_passage_that_looks_like_a_code_is_read_with_a_warning(tmp_path, caplog):
+    header, *rows = rows_under(["passage", "question", *"ABCD", "key"])
+    rows = [["Passage 1", *rows[0][1:]], *rows * 10]
+    expected = [("Passage 1", *CLEAN[0][1:]), *CLEAN * 10]
+    assert read(saved_table(tmp_path, [header, *rows])) == expected
+    assert read([dict(zip(header, row, strict=True)) for row in rows]) == expected
+    assert "set.csv:2: the passage looks like a code" in caplog.text
+
+
 def test_a_column_that_numbers_the_questions_is_not_their_wording(tmp_path):
     path = saved_table(tmp_path, [["Question", "Text", "A", "B"], ["1", "Which?", "x", "y"]])
     with pytest.raises(InputError, match=r"csv:2: the question is only '1'; .* {question: 'Text'}"):

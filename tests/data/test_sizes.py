@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import tracemalloc
 import zipfile
 
 import openpyxl
@@ -158,6 +159,24 @@ def test_many_descriptions_in_a_row():
     (question,) = questions(LINES[:1])
     (passage,) = grouped([*[Text("a" * 19, "quiz.xml:2")] * 200_000, question])
     assert (len(passage.text), passage.source) == (20 * 200_000 - 1, "quiz.xml:2")
+
+
+def test_a_lines_other_fields_are_not_copied_for_each_question():
+    asked = [{"question": "Which?", "options": ["x", "y"], "field 0": "own"}] * 2000
+    line = {"passage": FERRY, "questions": asked} | {f"field {at}": at for at in range(2000)}
+    tracemalloc.start()
+    found = questions([line])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 16 * MB
+    assert list(found[-1].unused)[-2:] == [("field 1999", 1999), ("field 0", "own")]
+
+
+def test_many_asides_make_few_copies_of_their_passage(tmp_path):
+    text = FERRY + "".join(f"\n\n{at}. {ASKED}\nTom has {at} dogs." for at in range(1, 300))
+    passages = list(AutoReader().read_passages(saved(tmp_path / "set.txt", text)))
+    assert (len(passages), sum(len(each.questions) for each in passages)) == (12, 299)
+    assert passages[-1].text.count("dogs.") == 298
 
 
 def linking_package(folder, passage, own_words):

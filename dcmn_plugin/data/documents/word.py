@@ -7,8 +7,8 @@ from typing import Any
 
 from lxml import etree
 
+from dcmn_plugin.data.compressed import opened_zip
 from dcmn_plugin.data.markup import PICTURE, tag_of
-from dcmn_plugin.data.zips import opened_zip
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "blip": PICTURE}

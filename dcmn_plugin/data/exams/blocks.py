@@ -1,7 +1,7 @@
 """Finds an exam's questions, each a run of lettered options, and sorts the lines that stand between them."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 
@@ -11,6 +11,8 @@ from dcmn_plugin.data.exams.lines import Line, Option
 LONGEST_OPTION, LONGEST_WORDING = 6, 60
 # Text with no heading is taken for a title if it is shorter than this, or than that when it has a full stop.
 FEWEST_PASSAGE_WORDS, FEWEST_SENTENCE_WORDS = 16, 4
+# Each aside makes a copy of its passage, so those after this many are all added at once.
+MOST_ASIDES = 10
 
 
 @dataclass
@@ -166,12 +168,25 @@ class Between:
         )
         return "".join(pieces).strip()
 
-    def after(self, passage: str) -> str:
-        """The passage from here on. A few words with no heading only add to a longer one."""
-        words = len(passage.split(maxsplit=2 * FEWEST_PASSAGE_WORDS))
-        is_aside = len(self.text.split()) < min(FEWEST_PASSAGE_WORDS, words / 2)
-        has_heading = any(line.heading is not None for line in self.passage)
-        return f"{passage}\n\n{self.text}" if is_aside and not has_heading else self.text
+    @property
+    def has_heading(self) -> bool:
+        return any(line.heading is not None for line in self.passage)
+
+
+def passage_texts(gaps: Iterable[Between]) -> Iterator[str]:
+    """The passage from each gap on. A few words with no heading are an aside, and add to a longer passage."""
+    runs: list[list[str]] = []
+    words = 0
+    for gap in gaps:
+        own_words = len(gap.text.split())
+        if gap.has_heading or own_words >= min(FEWEST_PASSAGE_WORDS, words / 2):
+            runs.append([])
+            words = 0
+        runs[-1].append(gap.text)
+        words += own_words
+    for run in runs:
+        whole = "\n\n".join(run)
+        yield from ("\n\n".join(run[: at + 1]) if at <= MOST_ASIDES else whole for at in range(len(run)))
 
 
 def _shown(line: Line) -> str:

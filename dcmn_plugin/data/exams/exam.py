@@ -1,32 +1,64 @@
 """Puts an exam's passages, questions and keys together."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from more_itertools import map_reduce
 
-from dcmn_plugin.data.entries import Item, Note, Skipped, Text, attempted, keyed
+from dcmn_plugin.data.entries import Detail, Item, Skipped, Text, attempted, with_last_error
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.exams.blocks import Between, Block, blocks_of, sort_between
+from dcmn_plugin.data.exams.blocks import Between, Block, blocks_of, passage_texts, sort_between
 from dcmn_plugin.data.exams.key_lists import ListedKey, without_key_lists
 from dcmn_plugin.data.exams.lines import Line, exam_lines
-from dcmn_plugin.data.fields.key_column import AnswerCell, by_letter, by_text
+from dcmn_plugin.data.fields.keys import (
+    LETTER_OR_TEXT,
+    GivenKey,
+    Key,
+    Outcome,
+    keyed,
+    new_question,
+    refuse_gap,
+    settled,
+)
+from dcmn_plugin.data.files import unread_format
 from dcmn_plugin.data.found import counted, listed
 from dcmn_plugin.data.passage import Question
-from dcmn_plugin.data.unread_formats import refuse_gift
+from dcmn_plugin.data.records import letter
 
+_GIFT_ANSWERS = re.compile(r"\{\s*(?:[=~][^{}]*|T|F|TRUE|FALSE)\}|^::.*::", re.MULTILINE)
 _NO_QUESTION = (
     "found no question: expected its wording, and under it options such as A) and B), one on each line"
 )
 
 
-def exam_items(paragraphs: Sequence[str], path: str) -> Iterator[Item]:
+@dataclass(frozen=True)
+class _Asked:
+    """A question and its keys as given, by where each stands."""
+
+    question: Question
+    keys: dict[str, GivenKey | InputError]
+
+
+def exam_items(paragraphs: Sequence[str], path: str, answer_format: str | None = None) -> Iterator[Item]:
     """A paragraph's place, counted from 1, stands for its line."""
+    # The options are lettered, so a number is never a count.
+    formats = [name for name in LETTER_OR_TEXT if name == answer_format] or LETTER_OR_TEXT
+    items = list(with_last_error(_items(paragraphs, path, formats)))
+    given = (key for item in items if isinstance(item, _Asked) for key in item.keys.values())
+    outcomes = settled([key for key in given if isinstance(key, GivenKey)], doubts=[])
+    for item in items:
+        yield keyed(item.question, _key(item, outcomes)) if isinstance(item, _Asked) else item
+
+
+def _items(paragraphs: Sequence[str], path: str, formats: Sequence[str]) -> Iterator[Item | _Asked]:
     lines, listed_keys = without_key_lists(exam_lines(paragraphs), path)
     blocks, ending = blocks_of(lines)
     if not blocks:
-        refuse_gift("\n".join(paragraphs), path)
+        if _GIFT_ANSWERS.search("\n".join(paragraphs)):
+            raise unread_format(".gift", path)
         if lines:
             raise InputError(_NO_QUESTION, f"{path}:{lines[0].place}")
         return
@@ -36,25 +68,27 @@ def exam_items(paragraphs: Sequence[str], path: str) -> Iterator[Item]:
     ]
     keys = _KeyList(listed_keys, [*(block.number for block in blocks), *_open_numbers(gaps)])
 
-    passage = ""
+    passages, shown = (
+        passage_texts(gap for gap in gaps if gap.text and (gap is not gaps[-1] or gap.open_below)),
+        "",
+    )
     for gap, gap_lines, block in zip(gaps, between, [*blocks, None], strict=True):
         yield from (_open_question(line, keys, path) for line in gap.open_above)
         yield from _loose_parts(gap, gap_lines, path)
-        if gap.text and (block or gap.open_below):
-            passage = gap.after(passage)
-            yield Text(passage, f"{path}:{gap.passage[0].place}")
+        if gap.text and (block or gap.open_below) and (passage := next(passages)) is not shown:
+            yield Text(shown := passage, f"{path}:{gap.passage[0].place}")
         yield from (_open_question(line, keys, path) for line in gap.open_below)
         if block:
             given = _given_keys(block, keys)
-            yield from (Note(f"the key is {where}") for where in given)
-            yield attempted(_question, block, given, path)
+            yield from (Detail(f"the key is {where}") for where in given)
+            yield attempted(_asked, block, given, formats, path)
     for key in keys.unasked:
         yield InputError(
             f"a key is listed for question {key.number}, but there is none", f"{path}:{key.place}"
         )
     unused = [*(line for gap in gaps for line in gap.left_out), *gaps[-1].passage]
     if left_out := sorted({line.place for line in unused}):
-        yield Note(f"lines left out as titles, instructions or remarks: {listed(left_out)}")
+        yield Detail(f"lines left out as titles, instructions or remarks: {listed(left_out)}")
 
 
 def _open_numbers(gaps: list[Between]) -> list[int | None]:
@@ -102,7 +136,7 @@ def _loose_parts(gap: Between, lines: list[Line], path: str) -> Iterator[InputEr
 
 def _given_keys(block: Block, keys: _KeyList) -> dict[str, str | InputError]:
     """By where each stands."""
-    starred = ", ".join(chr(ord("A") + option.index) for option in block.options if option.is_starred)
+    starred = ", ".join(letter(option.index) for option in block.options if option.is_starred)
     given = {
         "under its question": block.keys[0].key if block.keys else None,
         "starred": starred,
@@ -111,32 +145,30 @@ def _given_keys(block: Block, keys: _KeyList) -> dict[str, str | InputError]:
     return {where: key for where, key in given.items() if key}
 
 
-def _question(block: Block, given: dict[str, str | InputError], path: str) -> Question:
+def _asked(block: Block, given: dict[str, str | InputError], formats: Sequence[str], path: str) -> _Asked:
     if block.stray:
-        letter = chr(ord("A") + len(block.options))
-        raise InputError(
-            f"expected option {letter}, not {block.stray.text!r:.40}", f"{path}:{block.stray.place}"
-        )
+        cause = f"expected option {letter(len(block.options))}, not {block.stray.text!r:.40}"
+        raise InputError(cause, f"{path}:{block.stray.place}")
     source = f"{path}:{block.wording[0].place}"
     text = " ".join([block.wording[0].without_number, *(line.text for line in block.wording[1:])]).strip()
     with located(source):
-        question = Question(text, tuple(option.text for option in block.options), source=source)
-        if "" in question.options:
-            raise InputError(f"option {question.options.index('') + 1} is empty")
-    return keyed(question, attempted(_key, given, question))
+        refuse_gap(options := [option.text for option in block.options])
+        labels = tuple(letter(index).lower() for index, option in enumerate(options) if option)
+        question = new_question(text, options, source=source, labels=labels)
+    keys = {
+        where: GivenKey.of(key, question, ["letter"] if where == "starred" else formats)
+        if isinstance(key, str)
+        else key
+        for where, key in given.items()
+    }
+    return _Asked(question, keys)
 
 
-def _key(given: dict[str, str | InputError], question: Question) -> int | None:
-    indices = set()
-    for key in given.values():
-        if isinstance(key, InputError):
-            raise key
-        cell = AnswerCell(key, question.options, question.source)
-        indices.add(index if (index := by_letter(cell)) is not None else by_text(cell))
-        if None in indices:
-            raise InputError(
-                f"answer {key!r:.40} is not the letter or text of one of its {len(cell.options)} options"
-            )
-    if len(indices) > 1:
-        raise InputError("its keys disagree: " + ", ".join(f"{key} {where}" for where, key in given.items()))
-    return next(iter(indices), None)
+def _key(asked: _Asked, outcomes: dict[GivenKey, Outcome]) -> Outcome:
+    found = [outcomes[key] if isinstance(key, GivenKey) else key for key in asked.keys.values()]
+    if faults := [key for key in found if isinstance(key, InputError)]:
+        return faults[0]
+    if len({key.index for key in found if isinstance(key, Key)}) > 1:
+        shown = (f"{key.text} {where}" for where, key in asked.keys.items() if isinstance(key, GivenKey))
+        return InputError(f"its keys disagree: {', '.join(shown)}")
+    return next(filter(None, found), None)

@@ -1,40 +1,39 @@
 """A draft is a passage whose keys are still as given: some make sense only beside the rest of their set."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from more_itertools import rstrip
-
 from dcmn_plugin.data.cloze import cloze_options
+from dcmn_plugin.data.entries import Entry, Note
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.fields.keys import new_question, refuse_gap
 from dcmn_plugin.data.fields.names import OPTION_IS_RIGHT_NAMES, OPTION_TEXT_NAMES
 from dcmn_plugin.data.fields.shape import ADVICE, Shape
+from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.records import as_list
 from dcmn_plugin.data.tables import column_key
 from dcmn_plugin.data.tables.cells import cell_text, is_blank
 
 _CODE = re.compile(r"(?=.*\d)(?:[A-Za-z]+[ ])?#?[\w./-]{1,40}(?<!\.)|(?i:passage|text) [A-Z]", re.ASCII)
+# As a share of the rows.
+RARE_CODES = 0.05
 _RACE_FILE = re.compile(r"(middle|high)\d+\.txt")
 
 
 @dataclass(frozen=True)
 class Options:
-    """`labels` are the record's own names for its options. `marked` has those that it marks as right."""
+    """`labels` are the record's own names for its options. `right` has those that it calls correct."""
 
     texts: tuple[str, ...]
     labels: tuple[str, ...] = ()
-    marked: tuple[int, ...] = ()
-    # Those that the texts themselves brought.
-    inner_labels: tuple[str, ...] = ()
+    right: tuple[int, ...] = ()
 
 
 def options_in_cells(cells: Iterable[Any]) -> Options:
-    texts = tuple(rstrip((cell_text(cell).strip() for cell in cells), lambda option: not option))
-    if "" in texts:
-        raise InputError(f"option {texts.index('') + 1} is empty, but a later one is not")
+    refuse_gap(texts := tuple(cell_text(cell).strip() for cell in cells))
     return Options(texts)
 
 
@@ -43,8 +42,8 @@ def options_with_distractors(right: Any, wrong: Iterable[Any]) -> Options:
     key = cell_text(right).strip()
     if not key:
         raise InputError("beside wrong answers there must be the text of the correct answer")
-    texts = tuple(sorted([key, *options_in_cells(wrong).texts], key=str.casefold))
-    return Options(texts, marked=(texts.index(key),))
+    texts = tuple(sorted([key, *filter(None, options_in_cells(wrong).texts)], key=str.casefold))
+    return Options(texts, right=(texts.index(key),))
 
 
 def options_in_one_field(value: Any, name: str) -> Options:
@@ -57,10 +56,10 @@ def options_in_one_field(value: Any, name: str) -> Options:
         return Options(tuple(value))
     objects = [{column_key(key): field for key, field in option.items()} for option in value]
     texts = [_first(option, OPTION_TEXT_NAMES, option) for option in objects]
-    marks = [_first(option, OPTION_IS_RIGHT_NAMES, None) for option in objects]
+    flags = [_first(option, OPTION_IS_RIGHT_NAMES, None) for option in objects]
     options = _labelled(texts, [option["label"] for option in objects if "label" in option])
-    marked = tuple(index for index, mark in enumerate(marks) if str(mark).lower() in ("true", "1", "yes"))
-    return Options(options.texts, options.labels, marked)
+    right = tuple(index for index, flag in enumerate(flags) if str(flag).lower() in ("true", "1", "yes"))
+    return Options(options.texts, options.labels, right)
 
 
 def _first(fields: dict[str, Any], names: Iterable[str], default: Any) -> Any:
@@ -70,11 +69,11 @@ def _first(fields: dict[str, Any], names: Iterable[str], default: Any) -> Any:
 def _labelled(texts: list[Any], labels: list[Any]) -> Options:
     if labels and len(labels) != len(texts):
         raise InputError(f"{len(texts)} options have {len(labels)} labels")
-    return Options(tuple(texts), tuple(str(label).strip().casefold() for label in labels))
+    return Options(tuple(texts), tuple(str(label).strip() for label in labels))
 
 
 @dataclass(frozen=True)
-class GivenKey:
+class KeyField:
     """`is_index` holds where a number is documented to count from 0, whatever the set's other keys are."""
 
     value: Any
@@ -86,8 +85,10 @@ class GivenKey:
 @dataclass(frozen=True)
 class Draft:
     passage: Passage
-    keys: tuple[GivenKey, ...]
+    keys: tuple[KeyField, ...]
     shape: Shape
+    # Whether the passage is a table's cell that `is_code`.
+    has_code: bool = False
 
 
 def is_code(text: str) -> bool:
@@ -95,15 +96,33 @@ def is_code(text: str) -> bool:
     return len(text) < 60 and _CODE.fullmatch(text.strip()) is not None
 
 
-def refuse_code(text: str) -> None:
-    if is_code(text):
-        cause = f"the passage is only {text.strip()!r}, which looks like a code; give its text here, or on a "
-        raise InputError(cause + 'sheet of the same workbook with the columns "Passage ID" and "Passage"')
+def code_error(text: str, source: str = "") -> InputError:
+    cause = f"the passage is only {text.strip()!r}, which looks like a code; give its text here, or on a "
+    return InputError(
+        cause + 'sheet of the same workbook with the columns "Passage ID" and "Passage"', source
+    )
+
+
+def without_codes(drafts: Iterator[Draft | Entry], one_by_one: bool) -> Iterator[Draft | Entry]:
+    """Codes are errors, unless they are rare: one of RACE's articles is only "Passage 1"."""
+    for seen, draft in enumerate(drafts):
+        if not (isinstance(draft, Draft) and draft.has_code):
+            yield draft
+            continue
+        rest = [draft] if one_by_one else [draft, *drafts]
+        codes = [each.passage.source for each in rest if isinstance(each, Draft) and each.has_code]
+        if are_rare := len(codes) <= RARE_CODES * (seen + len(rest)):
+            yield Note(f"{listed(codes, 5)}: the passage looks like a code, but is read as its text")
+        for each in rest:
+            if isinstance(each, Draft) and each.has_code and not are_rare:
+                yield code_error(each.passage.text, each.passage.source)
+            else:
+                yield each
 
 
 def question_of(
     values: Mapping[str, Any], shape: Shape, passage: str, source: str, is_table: bool = False
-) -> tuple[Question, GivenKey]:
+) -> tuple[Question, KeyField]:
     def value(role: str) -> Any:
         return values[shape.fields[role]] if role in shape.fields else None
 
@@ -122,8 +141,7 @@ def question_of(
     else:
         options = options_in_one_field(value("options"), shape.fields["options"])
     text = "" if text is None else text
-    question = Question(text, options.texts, type=kind or None, category=category or None, source=source)
-    options = replace(options, texts=question.options, inner_labels=question.labels)
+    question = new_question(text, options.texts, type=kind or None, category=category or None, source=source)
 
     key = None if shape.options_are_distractors else value("answer")
     options_name = shape.fields.get("options", "").lower()
@@ -131,7 +149,7 @@ def question_of(
     is_index &= not is_table or options_name == "choices"  # MMLU on the Hugging Face hub
     if not is_index and not isinstance(key, list | dict):
         key = cell_text(key).strip()
-    return question, GivenKey(None if is_blank(key) else key, options, shape, is_index)
+    return question, KeyField(None if is_blank(key) else key, options, shape, is_index)
 
 
 def _options_in_a_cell(cell: Any, name: str) -> Options:

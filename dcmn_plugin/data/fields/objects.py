@@ -1,7 +1,7 @@
 """A JSON object or a Python dict as a draft. It has one question, or a list of `questions`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from more_itertools import spy
@@ -9,14 +9,27 @@ from more_itertools import spy
 from dcmn_plugin.data.entities import has_placeholder
 from dcmn_plugin.data.entries import Entry, attempted, with_last_error
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.fields.drafts import Draft, GivenKey, question_of, refuse_code, subset_of
-from dcmn_plugin.data.fields.keys import with_keys
+from dcmn_plugin.data.fields.drafts import Draft, KeyField, is_code, question_of, subset_of
+from dcmn_plugin.data.fields.key_column import with_keys
 from dcmn_plugin.data.fields.shape import ADVICE, Mapped, Settings, Shape, shape_of
 from dcmn_plugin.data.passage import NO_PASSAGE, Passage, Question
 from dcmn_plugin.data.records import JsonValue, Record, as_list
 from dcmn_plugin.data.tables.cells import is_blank
 
 RECORDS_AHEAD = 100
+
+Fields = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class _Unread:
+    """A line's questions share its fields, of which a copy for each would be quadratic."""
+
+    around: Fields
+    own: Fields
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        return iter(self.around + self.own)
 
 
 def object_entries(
@@ -59,7 +72,8 @@ def object_draft(record: JsonValue, mapped: Mapped, needs_passage: bool) -> Draf
         else:
             asked = [_record_question(values, shape, text, record.source)]
         questions, keys = zip(*asked, strict=True)
-        return Draft(replace(passage, questions=questions), keys, shape)
+        is_a_tables_row = bool(shape.option_fields)
+        return Draft(replace(passage, questions=questions), keys, shape, is_a_tables_row and is_code(text))
 
 
 def _shaped(record: Any, mapped: Mapped, nested: bool = False) -> tuple[dict[str, Any], Shape]:
@@ -91,14 +105,12 @@ def _passage_text(values: dict[str, Any], shape: Shape, required: bool) -> Any:
         raise InputError(
             "the passage is empty; to do without passages, set the reader's columns to {passage: null}"
         )
-    if shape.option_fields and isinstance(text, str):  # a table's row
-        refuse_code(text)
     return text
 
 
 def _listed_questions(
     record: JsonValue, values: dict[str, Any], shape: Shape, passage: str, mapped: Mapped
-) -> list[tuple[Question, GivenKey]]:
+) -> list[tuple[Question, KeyField]]:
     for role in ("question", "options", "answer"):
         if shape.fields.get(role, "").strip().lower() == role:
             raise InputError(f'"{role}" belongs inside "questions" when a line has that list')
@@ -118,8 +130,8 @@ def _listed_questions(
 
 
 def _record_question(
-    values: dict[str, Any], shape: Shape, passage: str, source: str, around: Iterable[tuple[str, Any]] = ()
-) -> tuple[Question, GivenKey]:
+    values: dict[str, Any], shape: Shape, passage: str, source: str, around: Fields = ()
+) -> tuple[Question, KeyField]:
     """`around` has the other fields of a line that lists its questions."""
     is_cloze = has_placeholder(values.get(shape.fields.get("question", ""))) and not shape.option_fields
     if not shape.has_options and not is_cloze:
@@ -127,8 +139,8 @@ def _record_question(
     if shape.missing:
         raise _missing(shape.missing[0], shape)
     question, key = question_of(values, shape, passage, source)
-    return replace(question, unused=(*around, *_unread(values, shape))), key
+    return replace(question, unused=_Unread(around, _unread(values, shape))), key
 
 
-def _unread(values: dict[str, Any], shape: Shape) -> list[tuple[str, Any]]:
-    return [(name, values[name]) for name in shape.unused if name not in (NO_PASSAGE, "entities")]
+def _unread(values: dict[str, Any], shape: Shape) -> Fields:
+    return tuple((name, values[name]) for name in shape.unused if name not in (NO_PASSAGE, "entities"))

@@ -8,9 +8,9 @@ from more_itertools import rstrip, sliced
 
 from dcmn_plugin.data.cloze import cloze_options
 from dcmn_plugin.data.entities import has_placeholder
-from dcmn_plugin.data.entries import attempted, keyed
+from dcmn_plugin.data.entries import attempted
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.fields.key_column import AnswerCell, by_letter, by_text
+from dcmn_plugin.data.fields.keys import LETTER_OR_TEXT, GivenKey, Outcome, keyed, refuse_gap
 from dcmn_plugin.data.files import parse_json
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.records import Record, letter
@@ -73,8 +73,7 @@ def _passage(row: TableRow, names: list[str], option_names: list[str], ours: set
             else:
                 others.append((heading, row.at(place)))
         options = tuple(rstrip(map(texts.__getitem__, option_names), lambda text: not text))
-        if "" in options:
-            raise InputError(f"option {options.index('') + 1} is empty, but a later one is not")
+        refuse_gap(options)
         if not options and has_placeholder(texts["question"]):
             options = cloze_options(texts["passage"])
         question = Question(
@@ -90,11 +89,9 @@ def _passage(row: TableRow, names: list[str], option_names: list[str], ours: set
         return Passage(texts["passage"], asked, texts["id"] or None, None, row.source, entities)
 
 
-def _key(text: str, question: Question) -> int | InputError | None:
+def _key(text: str, question: Question) -> Outcome:
+    """The heading declares a letter. A cloze question's key, or a user's correction, may be text."""
     if text.startswith(_UNUSABLE):
         return InputError(text.removeprefix(_UNUSABLE))
-    cell = AnswerCell(text, question.options, question.source)
-    fault = InputError(
-        f"answer {text!r:.40} is not the letter or text of one of its {len(cell.options)} options"
-    )
-    return next((at for at in (by_letter(cell), by_text(cell)) if at is not None), fault) if text else None
+    key = GivenKey.of(text, question, LETTER_OR_TEXT)
+    return key.read_as("letter" if "letter" in key.meanings else "text")

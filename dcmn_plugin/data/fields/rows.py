@@ -1,24 +1,22 @@
 """Sorts a file's tables into those of questions and those of passages, and makes a draft of each row."""
 
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Any
 
-from dcmn_plugin.data.entries import attempted
+from dcmn_plugin.data.entries import Note, attempted
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.fields.drafts import Draft, is_code, question_of, refuse_code, subset_of
+from dcmn_plugin.data.fields.drafts import Draft, code_error, is_code, question_of, subset_of
 from dcmn_plugin.data.fields.names import NAMES, spellings
 from dcmn_plugin.data.fields.plain_rows import is_plain
 from dcmn_plugin.data.fields.shape import ADVICE, Mapped, Settings, Shape, shape_of
+from dcmn_plugin.data.files import Source
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.tables import Table, TableRow, column_key
 from dcmn_plugin.data.tables.cells import cell_text, is_blank
 from dcmn_plugin.data.tables.table import Sheet, sheets_of
-
-logger = logging.getLogger(__name__)
 
 MMLU_COLUMNS = ["question", "A", "B", "C", "D", "last column"]
 _PASSAGE_NAMES = {column_key(str(name)) for name in NAMES["passage"]}
@@ -39,11 +37,11 @@ def passage_key(code: str) -> str:
     return " ".join(code.casefold().split())
 
 
-def question_sheets(path: str, settings: Settings) -> list[QuestionSheet]:
+def question_sheets(file: Source, settings: Settings) -> Iterator[QuestionSheet | Note]:
     mapped = settings.mapped
     found: list[QuestionSheet] = []
     others: list[tuple[Table, Shape, bool]] = []
-    for sheet in sheets_of(path, settings.sheet):
+    for sheet in sheets_of(file, settings.sheet):
         if table := sheet.table(lambda header: _likeness(_shape(header, mapped))):
             shape = _shape(table.names, mapped)
             if not _fault(table, shape):
@@ -61,8 +59,8 @@ def question_sheets(path: str, settings: Settings) -> list[QuestionSheet]:
         if is_chosen and (not found or _is_meant_to_be_read(table, shape)):
             raise InputError(_fault(table, shape), table.source)
         if is_chosen:
-            logger.warning("%s: skipped, with %s", table.source, _fault(table, shape))
-    return [replace(sheet, passages=passages) for sheet in found]
+            yield Note(f"{table.source}: skipped, with {_fault(table, shape)}")
+    yield from (replace(sheet, passages=passages) for sheet in found)
 
 
 def _shape(header: list[str], mapped: Mapped) -> Shape:
@@ -139,10 +137,10 @@ def _without_header(sheet: Sheet) -> QuestionSheet | None:
     return None
 
 
-def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | InputError]:
+def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | InputError | Note]:
     table, shape = sheet.table, sheet.shape
     for role, name in shape.lacking.items():
-        logger.warning("%s: there is no column %s for the %s", table.source, name, role)
+        yield Note(f"{table.source}: there is no column {name} for the {role}")
     headings = [spellings(name)[0] for name in table.names]
     for name in shape.used:
         if headings.count(spellings(name)[0]) > 1:
@@ -174,9 +172,8 @@ def _draft(
         question = replace(
             question, record=record, unused=tuple(each for each in record if each[0] not in places)
         )
-        return Draft(
-            Passage(text, (question,), passage_id, subset_of(passage_id, shape), row.source), (key,), shape
-        )
+        passage = Passage(text, (question,), passage_id, subset_of(passage_id, shape), row.source)
+        return Draft(passage, (key,), shape, is_code(text))
 
 
 def _refuse_a_number_for_a_question(number: str, shape: Shape) -> None:
@@ -204,8 +201,9 @@ def _passage(values: dict[str, Any], sheet: QuestionSheet, above: Passage | None
         return sheet.passages[passage_key(text or code)], row_id or (text or code).strip()
     if sheet.passages and code and not text:
         raise InputError(f"no passage has the id {code!r:.40}")
+    if sheet.passages and is_code(text):
+        raise code_error(text)
     if text:
-        refuse_code(text)
         return text, row_id or None
     if above is None:
         raise InputError("the passage is empty; if it is the one above, set the reader's repeat_passage")

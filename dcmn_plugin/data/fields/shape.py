@@ -11,11 +11,12 @@ from typing import Any
 from allennlp.common.checks import ConfigurationError
 from more_itertools import map_reduce
 
-from dcmn_plugin.data.fields.key_column import ANSWER_FORMATS
+from dcmn_plugin.data.fields.keys import ANSWER_FORMATS
 from dcmn_plugin.data.fields.names import (
     DISTRACTOR_PREFIXES,
     NAMES,
     NO_QUESTION,
+    NOT_ONLY_KEY_NAMES,
     OPTION_PREFIXES,
     Name,
     spellings,
@@ -112,6 +113,11 @@ class Shape:
         if self.needs_question and "question" not in self.fields | self.lacking:
             needed.append("question")
         return needed
+
+    @property
+    def key_may_be_other(self) -> bool:
+        """A `label` may be a topic, and a `key` a database's."""
+        return not self.counts and spellings(self.fields.get("answer", ""))[0] in NOT_ONLY_KEY_NAMES
 
     @property
     def has_options(self) -> bool:

@@ -1,12 +1,12 @@
 """QTI's items as questions. In version 1.2 one file holds a whole quiz, and in 2.x one item."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from lxml import etree
 
-from dcmn_plugin.data.entries import Item, Skipped, Text, attempted, scored
+from dcmn_plugin.data.entries import Item, Skipped, Text, attempted
 from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.fields.keys import keyed, new_question, scored_key
 from dcmn_plugin.data.markup import PICTURE, element_text, html_text, tag_of
 from dcmn_plugin.data.passage import Question
 from dcmn_plugin.data.quizzes.package import Package
@@ -42,8 +42,8 @@ def _item(item: etree._Element, source: str) -> Item:
             return Skipped(kind or "several answers", source)
         labels = list(responses[0].iter("{*}response_label"))
         options = tuple(_text(label.iter(*_MATERIAL)) or element_text(label) for label in labels)
-        question = Question(text, options, source=source)
-        return with_key(
+        question = new_question(text, options, source=source)
+        return _with_key(
             question, [label.get("ident", "").strip() for label in labels], _quiz_item_awards(item)
         )
 
@@ -71,7 +71,7 @@ def _shown(element: etree._Element) -> str:
 def _quiz_item_awards(item: etree._Element) -> Iterator[tuple[str | None, float]]:
     for rule in item.iter("{*}respcondition"):
         changes = (each for each in rule.iter("{*}setvar") if each.get("action", "").lower() != "subtract")
-        score = max((points(change.text) for change in changes), default=0)
+        score = max((_points(change.text) for change in changes), default=0)
         for test in rule.iter("{*}varequal"):
             if next(test.iterancestors("{*}not"), None) is None:
                 yield test.text, score
@@ -108,8 +108,8 @@ def assessment_item(
         # With no prompt, the body asks the question.
         passage, text = (shown(body), prompt) if prompt else ("", shown(body))
         identifiers = [choice.get("identifier", "") for choice in choices]
-        return passage, with_key(
-            Question(text, options, source=source), identifiers, _assessment_item_awards(item)
+        return passage, _with_key(
+            new_question(text, options, source=source), identifiers, _assessment_item_awards(item)
         )
 
 
@@ -131,7 +131,7 @@ def _assessment_item_awards(item: etree._Element) -> list[tuple[str | None, floa
     mapped = item.findall("{*}responseDeclaration/{*}mapping/{*}mapEntry")
     return (
         [(value.text, 1.0) for value in declared]
-        or [(entry.get("mapKey"), points(entry.get("mappedValue"))) for entry in mapped]
+        or [(entry.get("mapKey"), _points(entry.get("mappedValue"))) for entry in mapped]
         or list(_awards_by_rule(item))
     )
 
@@ -139,18 +139,20 @@ def _assessment_item_awards(item: etree._Element) -> list[tuple[str | None, floa
 def _awards_by_rule(item: etree._Element) -> Iterator[tuple[str | None, float]]:
     for rule in item.iter("{*}responseIf", "{*}responseElseIf"):
         scores = (each for each in rule.iterfind("{*}setOutcomeValue") if each.get("identifier") == "SCORE")
-        score = max((points(value.text) for each in scores for value in each.iter("{*}baseValue")), default=0)
+        score = max(
+            (_points(value.text) for each in scores for value in each.iter("{*}baseValue")), default=0
+        )
         yield from ((value.text, score) for value in rule.iterfind("{*}match/{*}baseValue"))
 
 
-def points(text: str | None) -> float:
+def _points(text: str | None) -> float:
     try:
         return float(text or 0)
     except ValueError:
         return float(str(text).strip().endswith(".max"))  # Blackboard writes SCORE.max
 
 
-def with_key(
+def _with_key(
     question: Question, identifiers: list[str], awards: Iterable[tuple[str | None, float]]
 ) -> Question:
     """`awards` has what a rule compares the response with, and the points that it then gives."""
@@ -161,8 +163,8 @@ def with_key(
         if not name or score <= 0:
             continue
         if name not in identifiers and texts.count(name.casefold()) != 1:
-            return replace(question, key_fault=f"the key {name!r:.40} names none of the options")
+            return keyed(question, InputError(f"the key {name!r:.40} names none of the options"))
         # Some of Canvas's true-or-false items name the option by its text.
         index = identifiers.index(name) if name in identifiers else texts.index(name.casefold())
         scores[index] = max(scores[index], score)
-    return scored(question, scores)
+    return keyed(question, scored_key(scores))

@@ -7,11 +7,11 @@ from urllib.parse import quote, unquote
 
 from lxml import etree
 
+from dcmn_plugin.data.compressed import opened_zip
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import CODE_PAGES, decode_unicode, find_files, read_bytes
+from dcmn_plugin.data.files import CODE_PAGES, Source, Syntax, decode_unicode, find_files
 from dcmn_plugin.data.limits import Unpacking
 from dcmn_plugin.data.markup import html_text, parse_xml, tag_of
-from dcmn_plugin.data.zips import ZIP_START, opened_zip
 
 MANIFEST = "imsmanifest.xml"
 _DOCUMENTS = (".xml", ".qti")
@@ -28,10 +28,10 @@ class Package:
         self._copies = Unpacking("", sum(map(len, files.values())))
 
     @classmethod
-    def open(cls, path: str) -> "Package":
-        """`path` is a zip, the manifest of an unpacked package, or a lone file."""
-        content = read_bytes(path)
-        if content.startswith(ZIP_START):
+    def open(cls, file: Source) -> "Package":
+        """`file` is a zip, the manifest of an unpacked package, or a lone file."""
+        content, path = file.read(), file.path
+        if file.syntax is Syntax.ZIP and content:
             with opened_zip(content, path, "zip file") as archive:
                 names = sorted(
                     name for name in archive.namelist() if name.lower().endswith(_DOCUMENTS + _TEXTS)
@@ -42,8 +42,10 @@ class Package:
         if name.lower() != MANIFEST:
             return cls({path: content} if content.strip() else {}, "")
         paths = find_files(folder or ".", _DOCUMENTS + _TEXTS)
-        names = [os.path.relpath(each, folder or ".").replace(os.sep, "/") for each in paths]
-        return cls(dict(zip(names, map(read_bytes, paths), strict=True)), os.path.join(folder, ""))
+        files = {
+            os.path.relpath(each, folder or ".").replace(os.sep, "/"): Source(each).read() for each in paths
+        }
+        return cls(files, os.path.join(folder, ""))
 
     def documents(self) -> Iterator[tuple[str, etree._Element]]:
         """Each XML file's name and root: in a test's order, or else the manifest's, or else by name."""

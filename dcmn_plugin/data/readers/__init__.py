@@ -2,6 +2,7 @@ from dcmn_plugin.data.readers.auto import AutoReader
 from dcmn_plugin.data.readers.cnn_dailymail import CnnDailyMailReader
 from dcmn_plugin.data.readers.dream import DreamReader
 from dcmn_plugin.data.readers.exam_text import ExamTextReader
+from dcmn_plugin.data.readers.folders import PickedFiles
 from dcmn_plugin.data.readers.mcscript import MCScriptReader
 from dcmn_plugin.data.readers.mctest import MCTestReader
 from dcmn_plugin.data.readers.moodle_xml import MoodleXmlReader
@@ -24,6 +25,7 @@ __all__ = [
     "MultipleChoiceTableReader",
     "PassageReader",
     "PassageSample",
+    "PickedFiles",
     "QtiReader",
     "RaceReader",
     "StoryClozeReader",

@@ -1,37 +1,56 @@
 import copy
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from functools import cache
+from inspect import signature
+from itertools import chain, islice
 from typing import Any, Self
 
 from allennlp.data import DatasetReader
 from more_itertools import peekable
 
-from dcmn_plugin.data.entries import Entry, Note, attempted, faults_of
+from dcmn_plugin.data.entries import Detail, Entry, Note, attempted, faults_of
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.fields.objects import object_entries
 from dcmn_plugin.data.fields.shape import Settings
-from dcmn_plugin.data.files import COMPRESSIONS, Pipe, suffix_of, with_kept_start
+from dcmn_plugin.data.files import UNREAD_SUFFIXES, Source
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.data.readers.detection import SUFFIXES, readers_for, readers_for_text
-from dcmn_plugin.data.readers.folders import question_files
-from dcmn_plugin.data.readers.passage_reader import PassageReader, PassageSample, passage_of
-from dcmn_plugin.data.records import ROWS_NAME, opens_a_document, python_rows
-from dcmn_plugin.data.unread_formats import UNREAD_SUFFIXES
+from dcmn_plugin.data.readers.folders import PickedFiles, every_file, question_files, readable_suffixes
+from dcmn_plugin.data.readers.passage_reader import (
+    LAST_RESORT,
+    POSSIBLE,
+    PassageReader,
+    PassageSample,
+    passage_of,
+    registered_readers,
+)
+from dcmn_plugin.data.records import ROWS_NAME, python_rows
 
 MOST_ENTRIES_TRIED = 200
+
+# The readers that accept a file, the likeliest first, with how far each does.
+Accepting = dict[type[PassageReader], float]
+
+
+class _EverySuffix:
+    """Looked up at each use, since a user's reader is registered after ours."""
+
+    def __get__(self, *_: Any) -> tuple[str, ...]:
+        return readable_suffixes()
 
 
 @DatasetReader.register("auto")
 class AutoReader(PassageReader):
-    """Chooses the reader from each file, and reads rows that are Python objects too.
+    """Gives each file to the registered reader that `accepts` it, and reads Python rows too.
 
     `preferred`, such as the reader that a model was trained with, keeps the files that it can read.
     The other arguments are `multiple_choice_table`'s, and here they hold for JSON and Python rows too.
     """
 
-    suffixes = tuple(suffix + compression for compression in ("", *COMPRESSIONS) for suffix in SUFFIXES)
+    suffixes = _EverySuffix()  # type: ignore[assignment]
+    delegates = True
 
     def __init__(
         self,
@@ -56,65 +75,67 @@ class AutoReader(PassageReader):
         self.settings = replace(self.settings, keys_are_optional=True)
         return self
 
-    def read_passages(self, data_path: Any) -> Iterator[Passage]:
-        """Takes a path, or rows: dicts, `Passage` values, a DataFrame or a `datasets.Dataset`."""
-        if isinstance(data_path, str | os.PathLike):
-            return super().read_passages(data_path)
-        if isinstance(data_path, PassageSample):
-            return self._passages(self._rows(data_path.passages), data_path.source)
-        return self._passages(self._rows(data_path), ROWS_NAME)
+    def read_passages(self, data: Any, notes: list[Note] | None = None) -> Iterator[Passage]:
+        """Takes a path, `PickedFiles`, or rows: dicts, `Passage` values, a DataFrame or a `Dataset`."""
+        if isinstance(data, str | os.PathLike):
+            return super().read_passages(data, notes)
+        if isinstance(data, PickedFiles):
+            return self._passages(self._entries_of(every_file(data.paths)), data.name, notes)
+        if isinstance(data, PassageSample):
+            return self._passages(self._rows(data.passages), data.source, notes)
+        return self._passages(self._rows(data), ROWS_NAME, notes)
 
     def _rows(self, data: Any) -> Iterator[Entry]:
-        yield Note("Python rows")
+        yield Detail("Python rows")
         entries = peekable(object_entries(python_rows(data), self.settings, one_by_one=False))
         yield from entries or [InputError("there are no rows", ROWS_NAME)]
 
-    def files(self, data_path: str) -> list[str]:
+    def files(self, data_path: str) -> Sequence[str | Note]:
         if isinstance(self._preferred, _StockReader):
             return [data_path]
-        return question_files(data_path, self._preferred.suffixes if self._preferred else (), self.suffixes)
+        return question_files(
+            data_path, self._preferred.suffixes if self._preferred else (), _holds_questions
+        )
 
-    def scan(self, path: str) -> Iterator[Entry]:
+    def scan(self, file: Source) -> Iterator[Entry]:
         """Uses the first reader that makes a whole passage of the file's start."""
-        path = with_kept_start(path)
-        if isinstance(path, Pipe) and _starts_json_lines(path):
-            # Its lines are not kept, so only one reader can have them.
-            kind = readers_for_text(path.kept, ".jsonl", path)[0]
+        accepting = _accepting(file)
+        if file.is_live and accepting:
+            kind = next(iter(accepting))
             return self._with_settings(
                 self._preferred if isinstance(self._preferred, kind) else kind()
-            ).entries(path)
+            ).entries(file)
         tried = []
-        for nearness, entries in self._readings(path):
-            start: list[Entry] = []
-            for entry in entries:
-                start.append(entry)
-                if isinstance(entry, Passage) and not faults_of(entry):
-                    return chain(start, entries)
-                if len(start) > MOST_ENTRIES_TRIED:
-                    break
-            # None can read it so far, so the errors will be those of the reader that came nearest.
-            tried.append(
-                ((any(isinstance(each, Passage) for each in start), nearness), chain(start, entries))
-            )
-        return max(tried, key=lambda each: each[0])[1]
+        for is_likely, entries in self._attempts(file, accepting):
+            start, is_whole = _start_of(entries)
+            if is_whole:
+                return chain(start, entries)
+            tried.append((any(isinstance(each, Passage) for each in start), is_likely, chain(start, entries)))
+        # None can read it so far, so the errors will be those of the reader that came nearest.
+        has_passage, _, nearest = max(tried, key=lambda each: each[:2])
+        if not has_passage and max(accepting.values(), default=0) <= POSSIBLE:
+            for kind in (kind for kind, degree in accepting.items() if degree <= LAST_RESORT):
+                # Only the suffix says that the file is this reader's, so any failure says that it is not.
+                with suppress(Exception):
+                    start, is_whole = _start_of(entries := self._with_settings(kind()).entries(file))
+                    if is_whole:
+                        return chain(start, entries)
+        return nearest
 
-    def _readings(self, path: str) -> Iterator[tuple[bool, Iterator[Entry]]]:
-        """The file as each reader has it, and whether the file looks like one of that reader's."""
-        kinds, preferred, suffix = attempted(readers_for, path), self._preferred, suffix_of(path)
-        if preferred is not None:
-            # Nothing here knows how the files of a reader from another package look.
-            is_ours = type(preferred).__module__.startswith("dcmn_plugin.")
-            looks_its_own = not isinstance(kinds, InputError) and isinstance(preferred, kinds[0])
-            takes_suffix = suffix in preferred.suffixes or isinstance(preferred, _StockReader)
-            if looks_its_own or takes_suffix or suffix not in SUFFIXES + UNREAD_SUFFIXES:
-                yield looks_its_own or not is_ours, self._with_settings(preferred).entries(path)
-        if isinstance(kinds, InputError):
-            yield True, iter([kinds])
+    def _attempts(self, file: Source, accepting: Accepting) -> Iterator[tuple[bool, Iterator[Entry]]]:
+        """Whether the file looks like one of a reader's, and the file as that reader has it."""
+        kinds = [kind for kind, degree in accepting.items() if degree > LAST_RESORT]
+        if (preferred := self._preferred) is not None:
+            is_likeliest = isinstance(preferred, tuple(kinds[:1]))
+            takes_suffix = file.suffix in preferred.suffixes or isinstance(preferred, _StockReader)
+            if is_likeliest or takes_suffix or file.suffix not in readable_suffixes() + UNREAD_SUFFIXES:
+                # Nothing here knows how the files of a reader from another package look.
+                is_ours = type(preferred).__module__.startswith("dcmn_plugin.")
+                yield is_likeliest or not is_ours, self._with_settings(preferred).entries(file)
+        if True not in accepting.values() and (refusal := attempted(file.refuse_unread_format)):
+            yield True, iter([refusal])
         else:
-            yield from ((True, self._made(kind).entries(path)) for kind in kinds)
-
-    def _made(self, kind: type[PassageReader]) -> PassageReader:
-        return self._with_settings(kind())
+            yield from ((True, self._with_settings(kind()).entries(file)) for kind in kinds)
 
     def _with_settings(self, reader: PassageReader) -> PassageReader:
         reader.keep_bad_keys = self.keep_bad_keys
@@ -126,9 +147,34 @@ class AutoReader(PassageReader):
         return replace(settings, **{name: value for name, value in vars(self.settings).items() if value})
 
 
-def _starts_json_lines(pipe: Pipe) -> bool:
-    line = pipe.kept.decode(errors="replace").lstrip("\ufeff").strip()
-    return line.startswith("{") and not opens_a_document(line)
+def _accepting(file: Source) -> Accepting:
+    degrees = ((kind, kind.accepts(file)) for kind in registered_readers())
+    usable = [(kind, degree) for kind, degree in degrees if degree and _needs_no_arguments(kind)]
+    return dict(sorted(usable, key=lambda each: -each[1]))
+
+
+@cache
+def _needs_no_arguments(kind: type) -> bool:
+    named = (
+        each
+        for each in signature(kind).parameters.values()
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    )
+    return all(each.default is not each.empty for each in named)
+
+
+def _start_of(entries: Iterator[Entry]) -> tuple[list[Entry], bool]:
+    """The entries up to the first passage that has no fault, and whether there was one."""
+    start = []
+    for entry in islice(entries, MOST_ENTRIES_TRIED):
+        start.append(entry)
+        if isinstance(entry, Passage) and not faults_of(entry):
+            return start, True
+    return start, False
+
+
+def _holds_questions(path: str) -> bool:
+    return any(isinstance(entry, Passage) for entry in _start_of(AutoReader().entries(path))[0])
 
 
 class _StockReader(PassageReader):
@@ -138,6 +184,6 @@ class _StockReader(PassageReader):
         super().__init__()
         self._reader = reader
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        yield Note(f"read by {type(self._reader).__name__}")
-        yield from map(passage_of, self._reader.read(path))
+    def scan(self, file: Source) -> Iterator[Entry]:
+        yield Detail(f"read by {type(self._reader).__name__}")
+        yield from map(passage_of, self._reader.read(file.path))

@@ -6,9 +6,10 @@ from more_itertools import chunked
 
 from dcmn_plugin.data.cloze import cloze_options, is_entity
 from dcmn_plugin.data.entities import PLACEHOLDER, has_placeholder
-from dcmn_plugin.data.entries import Entry, Note, keyed
+from dcmn_plugin.data.entries import Detail, Entry
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import numbered_lines, streamed_lines
+from dcmn_plugin.data.fields.keys import keyed
+from dcmn_plugin.data.files import Source, Syntax, numbered_lines
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
@@ -21,13 +22,20 @@ class CnnDailyMailReader(PassageReader):
 
     suffixes = (".question", ".txt")
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        yield Note("CNN and Daily Mail cloze questions; the key is an entity's marker")
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        return file.suffix == ".question" or (
+            file.syntax is Syntax.TEXT and PLACEHOLDER in file.first_line.lower()
+        )
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        yield Detail("CNN and Daily Mail cloze questions; the key is an entity's marker")
+        path = file.path
         if ".question" in Path(path.lower()).suffixes:
-            if lines := list(numbered_lines(path)):
+            if lines := list(numbered_lines(file)):
                 yield _question_file(lines, path)
             return
-        for lines in chunked(streamed_lines(path), 3):
+        for lines in chunked(file.lines(), 3):
             if len(lines) < 3:
                 cause = (
                     "the file ends early: each question takes three lines, itself, its answer and its passage"

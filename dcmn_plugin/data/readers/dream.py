@@ -1,12 +1,15 @@
+import re
 from collections.abc import Iterator
 
 from allennlp.data import DatasetReader
 
-from dcmn_plugin.data.entries import Entry, Note, attempted, keyed
+from dcmn_plugin.data.entries import Detail, Entry, attempted
 from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.fields.keys import declared_key, keyed, new_question
+from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.records import JsonValue, Record, as_list, json_list_items, text_indices
+from dcmn_plugin.data.records import JsonValue, Record, as_list, json_list_items
 
 
 @DatasetReader.register("dream")
@@ -18,9 +21,13 @@ class DreamReader(PassageReader):
 
     suffixes = (".json",)
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        yield Note('DREAM; the key is "answer", an option\'s text')
-        for item in json_list_items(path):
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        return file.syntax is Syntax.JSON and re.match(r"\[\s*\[", file.opening) is not None
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        yield Detail('DREAM; the key is "answer", an option\'s text')
+        for item in json_list_items(file):
             yield attempted(_passage, item)
 
 
@@ -40,11 +47,5 @@ def _passage(item: JsonValue) -> Passage:
 
 
 def _question(record: Record, source: str) -> Question:
-    question = Question(record.require("question"), tuple(record.require_list("choice")), source=source)
-    answer = record.get("answer")
-    if answer in (None, ""):
-        return question
-    matches = text_indices(answer, question.options) if isinstance(answer, str) else []
-    if len({question.options[index].strip() for index in matches}) != 1:
-        return keyed(question, InputError(f"answer {answer!r:.40} is not the text of one of its choices"))
-    return keyed(question, matches[0])
+    question = new_question(record.require("question"), record.require_list("choice"), source=source)
+    return keyed(question, declared_key(record.get("answer"), question, "text"))

@@ -1,15 +1,17 @@
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from allennlp.data import DatasetReader
 
 from dcmn_plugin.data.documents.word import word_paragraphs
-from dcmn_plugin.data.entries import Entry, Note, grouped
+from dcmn_plugin.data.entries import Detail, Entry, grouped
 from dcmn_plugin.data.exams.exam import exam_items
-from dcmn_plugin.data.files import read_bytes, read_start, read_text, suffix_of, with_kept_start
-from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.unread_formats import refuse_unread_format
-from dcmn_plugin.data.zips import ZIP_START
+from dcmn_plugin.data.fields.shape import Settings
+from dcmn_plugin.data.files import Source, Syntax
+from dcmn_plugin.data.readers.passage_reader import LIKELY, POSSIBLE, PassageReader
+
+_OPTION_B = re.compile(r"^[^\S\n]*\*?\(?B[.)]", re.IGNORECASE | re.MULTILINE)
 
 
 @DatasetReader.register("exam_text")
@@ -18,12 +20,21 @@ class ExamTextReader(PassageReader):
 
     suffixes = (".txt", ".docx")
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        path = with_kept_start(path)
-        refuse_unread_format(path, start := read_start(path, 200))
-        if suffix_of(path) == ".docx" or start.startswith(ZIP_START):
-            paragraphs = word_paragraphs(read_bytes(path), path)
+    def __init__(self, answer_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.settings = Settings(answer_format=answer_format)
+
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        if file.syntax is Syntax.TEXT:
+            return LIKELY if _OPTION_B.search(file.opening) else POSSIBLE
+        return file.suffix == ".docx" or (file.syntax is Syntax.ZIP and POSSIBLE)
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        file.refuse_unread_format()
+        if file.syntax is Syntax.ZIP:
+            paragraphs = word_paragraphs(file.read(), file.path)
         else:
-            paragraphs = re.split(r"(?<!\r)\r*\n|\r", read_text(path))
-        yield Note("a typed paper")
-        yield from grouped(exam_items(paragraphs, path))
+            paragraphs = re.split(r"(?<!\r)\r*\n|\r", file.text())
+        yield Detail("a typed paper")
+        yield from grouped(exam_items(paragraphs, file.path, self.settings.answer_format))

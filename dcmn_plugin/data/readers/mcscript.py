@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from allennlp.data import DatasetReader
 from lxml import etree
 
-from dcmn_plugin.data.entries import Entry, Note, attempted, keyed
+from dcmn_plugin.data.entries import Detail, Entry, attempted
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import read_bytes
+from dcmn_plugin.data.fields.keys import keyed, new_question
+from dcmn_plugin.data.files import Source
 from dcmn_plugin.data.markup import parse_xml
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
@@ -20,11 +21,15 @@ class MCScriptReader(PassageReader):
 
     suffixes = (".xml",)
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        content = read_bytes(path)
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        return file.xml_root == "data"
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        content, path = file.read(), file.path
         if not content.strip():
             return
-        yield Note('MCScript; the key is the answer with correct="True"')
+        yield Detail('MCScript; the key is the answer with correct="True"')
         for instance in _children(parse_xml(content, path), "instance", path):
             yield attempted(_passage, instance, path)
 
@@ -51,9 +56,7 @@ def _question(element: etree._Element, path: str) -> Question:
     answers = _children(element, "answer", path)
     source = f"{path}:{element.sourceline}"
     with located(source):
-        question = Question(
-            _text(element), tuple(map(_text, answers)), type=element.get("type"), source=source
-        )
+        question = new_question(_text(element), map(_text, answers), type=element.get("type"), source=source)
     return keyed(question, attempted(_key, answers))
 
 

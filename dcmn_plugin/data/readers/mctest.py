@@ -5,18 +5,19 @@ from pathlib import Path
 from allennlp.data import DatasetReader
 from more_itertools import chunked
 
-from dcmn_plugin.data.entries import Entry, Note, attempted, keyed
+from dcmn_plugin.data.entries import Detail, Entry, attempted
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import numbered_lines
+from dcmn_plugin.data.fields.keys import declared_key, keyed, new_question
+from dcmn_plugin.data.files import Source, Syntax, numbered_lines
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.records import letter, letter_index
 
 QUESTIONS, OPTIONS = 4, 4
 FIELDS = 3 + QUESTIONS * (1 + OPTIONS)
 TYPES = ("one", "multiple")
+_STORY_START = re.compile(r"mc\d+\.[^\t\n]*\t|[^\n]*\t(?:one|multiple):", re.IGNORECASE)
 
-Key = int | InputError | None
+Letter = str | InputError | None
 
 
 @DatasetReader.register("mctest")
@@ -28,17 +29,21 @@ class MCTestReader(PassageReader):
 
     suffixes = (".tsv",)
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        stories = [attempted(_fields, line, f"{path}:{number}") for number, line in numbered_lines(path)]
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        return file.syntax in (Syntax.CSV, Syntax.TEXT) and _STORY_START.match(file.first_line) is not None
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        stories = [attempted(_fields, line, f"{file}:{number}") for number, line in numbered_lines(file)]
         if faults := [story for story in stories if isinstance(story, InputError)]:
             yield from faults
             return
-        yield Note("MCTest; the key is a letter in the .ans file")
-        for story, keys in zip(stories, _keys(path, len(stories)), strict=True):
+        yield Detail("MCTest; the key is a letter in the .ans file")
+        for story, keys in zip(stories, _keys(file.path, len(stories)), strict=True):
             yield attempted(_passage, story, keys)
 
 
-def _passage(story: tuple[list[str], str], keys: list[Key]) -> Passage:
+def _passage(story: tuple[list[str], str], keys: list[Letter]) -> Passage:
     (story_id, _, text, *asked), source = story
     subset = re.match("mc(160|500)", story_id.lower())
     with located(source):
@@ -46,10 +51,8 @@ def _passage(story: tuple[list[str], str], keys: list[Key]) -> Passage:
         return Passage(text, tuple(map(_keyed, questions, keys)), story_id, subset and subset[0], source)
 
 
-def _keyed(question: Question, key: Key) -> Question:
-    return keyed(
-        question, letter_index(letter(key), OPTIONS, question.labels) if isinstance(key, int) else key
-    )
+def _keyed(question: Question, key: Letter) -> Question:
+    return keyed(question, declared_key(key, question, "letter") if isinstance(key, str) else key)
 
 
 def _fields(line: str, source: str) -> tuple[list[str], str]:
@@ -64,23 +67,21 @@ def _question(fields: list[str], source: str) -> Question:
     text, *options = map(str.strip, fields)
     prefix, _, rest = text.partition(":")
     if prefix.lower() in TYPES:
-        return Question(rest.lstrip(), tuple(options), type=prefix.lower(), source=source)
-    return Question(text, tuple(options), source=source)
+        return new_question(rest.lstrip(), options, type=prefix.lower(), source=source)
+    return new_question(text, options, source=source)
 
 
-def _keys(stories_path: str, stories: int) -> list[list[Key]]:
+def _keys(stories_path: str, stories: int) -> list[list[Letter]]:
     path = _keys_path(stories_path)
     if path is None or not stories:
         return [[None] * QUESTIONS] * stories
-    keys: list[list[Key]] = []
+    keys: list[list[Letter]] = []
     for number, line in numbered_lines(path):
         fault = InputError(
             f"{path}:{number}: expected {QUESTIONS} letters from A to D, not {line.strip()!r:.40}"
         )
-        indices = [letter_index(each, OPTIONS) for each in line.split()]
-        if len(indices) != QUESTIONS:
-            indices = [None] * QUESTIONS
-        keys.append([fault if index is None else index for index in indices])
+        letters = line.split() if len(line.split()) == QUESTIONS else [""] * QUESTIONS
+        keys.append([each if each.strip("().").upper() in tuple("ABCD") else fault for each in letters])
     if len(keys) != stories:
         cause = f"{len(keys)} lines of answers for the {stories} stories of {stories_path}"
         raise InputError(cause, f"{path}:{min(len(keys), stories) + 1}")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from allennlp.data import DatasetReader
 from lxml import etree
 
-from dcmn_plugin.data.entries import Entry, Item, Note, Skipped, Text, attempted, grouped, scored
+from dcmn_plugin.data.entries import Detail, Entry, Item, Skipped, Text, attempted, grouped
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import read_bytes
+from dcmn_plugin.data.fields.keys import keyed, new_question, scored_key
+from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.markup import element_text, html_text, parse_xml
-from dcmn_plugin.data.passage import Question
-from dcmn_plugin.data.readers.passage_reader import PassageReader
+from dcmn_plugin.data.readers.passage_reader import POSSIBLE, PassageReader
 
 # Pictures and recordings are not read, and may be longer than the parser allows a text to be.
 _ATTACHMENT = re.compile(rb'(?<=encoding="base64">)[A-Za-z0-9+/=]+')
@@ -21,14 +21,22 @@ class MoodleXmlReader(PassageReader):
 
     suffixes = (".xml",)
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        content = read_bytes(path)
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        # Of other XML, it can at least say what is wrong.
+        return file.xml_root == "quiz" or (file.syntax is Syntax.XML and POSSIBLE)
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        if file.xml_root not in ("quiz", None):
+            cause = f"XML with the root <{file.xml_root}> is not Moodle XML, whose root is <quiz>"
+            raise InputError(cause, f"{file}:1")
+        content, path = file.read(), file.path
         if not content.strip():
             return
         quiz = parse_xml(_ATTACHMENT.sub(b"", content), path)
         if quiz.tag != "quiz":
             raise InputError(f"expected Moodle's <quiz>, not <{quiz.tag}>", f"{path}:{quiz.sourceline}")
-        yield Note('Moodle XML; the key is the answer with the highest "fraction"')
+        yield Detail('Moodle XML; the key is the answer with the highest "fraction"')
         yield from grouped(
             attempted(_item, each, f"{path}:{each.sourceline}") for each in quiz.iter("question")
         )
@@ -53,8 +61,8 @@ def _item(element: etree._Element, source: str) -> Item:
         options = [_text(answer, own_format) for answer in answers]
         if kind == "truefalse":  # stored in lower case, and shown with a capital
             options = [option.capitalize() for option in options]
-        question = Question(_text(asked, own_format), tuple(options), source=source)
-        return scored(question, list(map(_fraction, answers)))
+        question = new_question(_text(asked, own_format), options, source=source)
+        return keyed(question, scored_key(list(map(_fraction, answers))))
 
 
 def _text(element: etree._Element, default_format: str) -> str:

@@ -4,13 +4,13 @@ from typing import Any
 from allennlp.data import DatasetReader
 from more_itertools import one
 
-from dcmn_plugin.data.entries import Entry, Note, sound_passages
-from dcmn_plugin.data.fields.keys import with_keys
+from dcmn_plugin.data.entries import Detail, Entry, sound_passages
+from dcmn_plugin.data.fields.key_column import with_keys
 from dcmn_plugin.data.fields.objects import object_draft, object_entries
 from dcmn_plugin.data.fields.shape import Settings
-from dcmn_plugin.data.files import is_pipe
+from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.data.readers.passage_reader import PassageReader
+from dcmn_plugin.data.readers.passage_reader import LIKELY, PassageReader
 from dcmn_plugin.data.records import JsonValue, json_values
 
 
@@ -26,9 +26,13 @@ class MultipleChoiceReader(PassageReader):
         super().__init__(**kwargs)
         self.settings = Settings(dict(columns or {}), answer_format)
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        yield Note("JSON")
-        yield from object_entries(json_values(path), self.settings, one_by_one=is_pipe(path))
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        return file.syntax is Syntax.JSON and LIKELY
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        yield Detail("JSON")
+        yield from object_entries(json_values(file), self.settings, one_by_one=file.is_pipe)
 
 
 def parse_passage(line: Any, source: str = "") -> Passage:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -5,13 +6,14 @@ from typing import Any
 
 from allennlp.data import DatasetReader
 
-from dcmn_plugin.data.entries import Entry, Note, faults_of
-from dcmn_plugin.data.fields.keys import with_keys
+from dcmn_plugin.data.entries import Detail, Entry, Note, faults_of
+from dcmn_plugin.data.fields.key_column import with_keys
 from dcmn_plugin.data.fields.plain_rows import is_plain, plain_passages
 from dcmn_plugin.data.fields.rows import question_sheets, row_drafts
 from dcmn_plugin.data.fields.shape import Settings
+from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.data.readers.passage_reader import PassageReader
+from dcmn_plugin.data.readers.passage_reader import LIKELY, POSSIBLE, PassageReader
 from dcmn_plugin.data.tables import TABLE_SUFFIXES
 
 
@@ -35,14 +37,26 @@ class MultipleChoiceTableReader(PassageReader):
         super().__init__(**kwargs)
         self.settings = Settings(dict(columns or {}), answer_format, sheet, repeat_passage)
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        for sheet in question_sheets(path, self.settings):
-            yield Note("a table" if sheet.has_header else "a table with no header, read as MMLU's")
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        if file.syntax is Syntax.TEXT:
+            has_header = "question" in file.first_line.lower() and re.search(
+                r"[\t,;|].*[\t,;|]", file.first_line
+            )
+            return LIKELY if has_header else POSSIBLE
+        return file.syntax in (Syntax.CSV, Syntax.ZIP, Syntax.PARQUET) and LIKELY
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        for sheet in question_sheets(file, self.settings):
+            if isinstance(sheet, Note):
+                yield sheet
+                continue
+            yield Detail("a table" if sheet.has_header else "a table with no header, read as MMLU's")
             if is_plain(sheet.table.names):
                 yield from self._joined(plain_passages(sheet.table))
                 continue
             if sheet.passages:
-                yield Note("passages on their own sheet")
+                yield Detail("passages on their own sheet")
             answer_format = self.settings.answer_format or (None if sheet.has_header else "letter")
             settings = replace(self.settings, answer_format=answer_format)
             drafts = row_drafts(sheet, self.settings.repeat_passage)
@@ -54,7 +68,7 @@ class MultipleChoiceTableReader(PassageReader):
             if isinstance(entry, Passage) and entry.text and not faults_of(entry, self.keep_bad_keys):
                 rows.append(entry)
                 continue
-            if not isinstance(entry, Note):
+            if not isinstance(entry, Detail | Note):
                 yield from _by_passage(rows)
                 rows = []
             yield entry

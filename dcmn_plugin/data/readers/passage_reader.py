@@ -1,17 +1,21 @@
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from allennlp.data import DatasetReader, Instance, TokenIndexer, Tokenizer
 from allennlp.data.fields import MetadataField
+from more_itertools import side_effect
 
-from dcmn_plugin.data.entries import Entry, Note, sound_passages, with_last_error
+from dcmn_plugin.data.entries import Detail, Entry, Note, sound_passages, with_last_error
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import find_files, is_pipe
-from dcmn_plugin.data.found import reported
+from dcmn_plugin.data.files import Source, find_files, is_pipe
+from dcmn_plugin.data.found import reported, tell
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.text_fields import TextFields
+
+# How far a reader accepts a file, between False and True.
+LAST_RESORT, POSSIBLE, LIKELY = 0.25, 0.5, 0.75
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class PassageSample:
 class PassageReader(DatasetReader):
     """The base of every reader: a subclass names its `suffixes` and implements `read_file`.
 
-    One that implements `scan` instead can go on past a bad row, and say what it found.
+    One that implements `scan` instead can go on past a bad row, and return notes.
     With `keep_bad_keys`, an unusable key is no error: its question has a `key_fault` and no `answer`.
 
     An instance is one passage with all its questions. The model tokenises it, so any reader suits any model.
@@ -33,6 +37,8 @@ class PassageReader(DatasetReader):
     """
 
     suffixes: tuple[str, ...] = ()
+    # Whether it hands each file to another reader.
+    delegates = False
 
     def __init__(
         self,
@@ -45,39 +51,60 @@ class PassageReader(DatasetReader):
         self.keep_bad_keys = keep_bad_keys
         self.text_fields = TextFields(tokenizer, token_indexers) if tokenizer or token_indexers else None
 
-    def scan(self, path: str) -> Iterator[Entry]:
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        """True if the file is surely of this format, False if not, or else `LIKELY` or `POSSIBLE`.
+
+        A suffix alone settles it only if no other reader has that suffix.
+        """
+        if file.suffix not in cls.suffixes:
+            return False
+        is_shared = any(file.suffix in other.suffixes for other in registered_readers() if other is not cls)
+        return LAST_RESORT if is_shared else True
+
+    def scan(self, file: Source) -> Iterator[Entry]:
         raise NotImplementedError
 
     def read_file(self, path: str) -> Iterator[Passage]:
-        return sound_passages(self.scan(path), self.keep_bad_keys, read_on=not is_pipe(path))
+        file = Source.of(path)
+        entries = side_effect(lambda entry: tell(entry) if isinstance(entry, Note) else None, self.scan(file))
+        return sound_passages(entries, self.keep_bad_keys, read_on=not file.is_pipe)
 
-    def entries(self, path: str) -> Iterator[Entry]:
-        """All that one file holds. It raises no `InputError`."""
+    def entries(self, path: str | Source) -> Iterator[Entry]:
+        """All that one file holds. It raises no `InputError`, and logs nothing."""
         empty = True
-        for entry in with_last_error(self._own_entries(path)):
-            empty &= isinstance(entry, Note)
+        for entry in with_last_error(self._own_entries(Source.of(path))):
+            empty &= isinstance(entry, Detail | Note)
             yield entry
         if empty:
             yield InputError("the file is empty, or holds no passage", f"{path}:1")
 
-    def _own_entries(self, path: str) -> Iterator[Entry]:
+    def _own_entries(self, file: Source) -> Iterator[Entry]:
         if type(self).read_file is PassageReader.read_file:
-            yield from self.scan(path)
+            yield from self.scan(file)
         else:
-            yield Note(f"read by {type(self).__name__}")
-            yield from self.read_file(path)
+            yield Detail(f"read by {type(self).__name__}")
+            # Only the source still has a pipe's start, and `numbered_lines` takes it as it would a path.
+            yield from self.read_file(file if file.is_pipe else file.path)  # type: ignore[arg-type]
 
-    def files(self, data_path: str) -> list[str]:
+    def files(self, data_path: str) -> Sequence[str | Note]:
+        """The paths to read, and notes on those that are left out."""
         return find_files(data_path, self.suffixes)
 
-    def read_passages(self, data_path: str | os.PathLike) -> Iterator[Passage]:
-        name = str(data_path)
-        entries = (entry for path in self.files(name) for entry in self.entries(path))
+    def read_passages(self, data: str | os.PathLike, notes: list[Note] | None = None) -> Iterator[Passage]:
+        """The reader's notes are logged, and added to `notes`. The last come after the last passage."""
+        entries = self._entries_of(self.files(name := str(data)))
         # Whoever writes to a pipe may be waiting to hear of the fault.
-        yield from self._passages(entries, name, read_on=not is_pipe(name))
+        yield from self._passages(entries, name, notes, read_on=not is_pipe(name))
 
-    def _passages(self, entries: Iterable[Entry], name: str, read_on: bool = True) -> Iterator[Passage]:
-        return sound_passages(reported(entries, name, self.keep_bad_keys), self.keep_bad_keys, read_on)
+    def _entries_of(self, files: Iterable[str | Note]) -> Iterator[Entry]:
+        for each in files:
+            yield from [each] if isinstance(each, Note) else self.entries(each)
+
+    def _passages(
+        self, entries: Iterable[Entry], name: str, notes: list[Note] | None, read_on: bool = True
+    ) -> Iterator[Passage]:
+        return sound_passages(reported(entries, name, self.keep_bad_keys, notes), self.keep_bad_keys, read_on)
 
     def _read(self, file_path: str | os.PathLike | PassageSample) -> Iterator[Instance]:
         if isinstance(file_path, PassageSample):
@@ -90,6 +117,14 @@ class PassageReader(DatasetReader):
     def apply_token_indexers(self, instance: Instance) -> None:
         if self.text_fields:
             self.text_fields.apply_token_indexers(instance)
+
+
+def registered_readers() -> list[type[PassageReader]]:
+    """The reader of each format, ours first."""
+    kinds = dict.fromkeys(
+        DatasetReader.resolve_class_name(name)[0] for name in DatasetReader.list_available()
+    )
+    return [kind for kind in kinds if issubclass(kind, PassageReader) and not kind.delegates]
 
 
 class PassageField(MetadataField):

@@ -3,12 +3,13 @@ from collections.abc import Iterator
 from allennlp.data import DatasetReader
 from lxml import etree
 
-from dcmn_plugin.data.entries import Entry, Item, Note, Text, attempted, grouped
+from dcmn_plugin.data.entries import Detail, Entry, Item, Text, attempted, grouped
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.files import Source, Syntax, find_files
 from dcmn_plugin.data.markup import tag_of
 from dcmn_plugin.data.quizzes.items import assessment_item, quiz_items
 from dcmn_plugin.data.quizzes.package import Package, whole_packages
-from dcmn_plugin.data.readers.passage_reader import PassageReader
+from dcmn_plugin.data.readers.passage_reader import POSSIBLE, PassageReader
 
 # A quiz's description that is shorter than this is taken for instructions.
 FEWEST_PASSAGE_WORDS = 20
@@ -22,23 +23,28 @@ class QtiReader(PassageReader):
     suffixes = (".zip", ".imscc", ".xml", ".qti")
 
     def files(self, data_path: str) -> list[str]:
-        return whole_packages(super().files(data_path))
+        return whole_packages(find_files(data_path, self.suffixes))
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        package = Package.open(path)
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        is_qti = file.xml_root in ("questestinterop", "assessmentItem", "manifest")
+        return is_qti or file.suffix in (".zip", ".imscc") or (file.syntax is Syntax.ZIP and POSSIBLE)
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        package = Package.open(file)
         documents = list(package.documents())
         quizzes = [(name, root) for name, root in documents if tag_of(root) == "questestinterop"]
         items = [(name, root) for name, root in documents if tag_of(root) == "assessmentItem"]
         if not quizzes and not items and (package.files or package.prefix):
             cause = "found no QTI 1.2 <questestinterop> or QTI 2 <assessmentItem>"
-            raise InputError(f"{cause}; unpack a zip of other files, and give its folder", f"{path}:1")
+            raise InputError(f"{cause}; unpack a zip of other files, and give its folder", f"{file}:1")
         # A Canvas course has each quiz twice, and the copy that sorts last has every kind of question.
         by_quiz = {_identifier(root) or name: (name, root) for name, root in quizzes}
         for name, root in by_quiz.values():
-            yield Note(f"QTI 1.2; {_KEY}")
+            yield Detail(f"QTI 1.2; {_KEY}")
             yield from grouped(_version_1(package, name, root))
         if items:
-            yield Note(f"QTI 2; {_KEY}")
+            yield Detail(f"QTI 2; {_KEY}")
             yield from grouped(_version_2(package, items))
 
 
@@ -51,7 +57,7 @@ def _version_1(package: Package, name: str, root: etree._Element) -> Iterator[It
     items = list(quiz_items(root, package.prefix + name))
     description = package.description(name)
     if len(description.split()) >= FEWEST_PASSAGE_WORDS and items and not isinstance(items[0], Text):
-        yield Note("the quiz's description is taken for a passage")
+        yield Detail("the quiz's description is taken for a passage")
         yield Text(description, f"{package.prefix}{name}:{root.sourceline}")
     yield from items
 

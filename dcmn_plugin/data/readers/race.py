@@ -1,16 +1,18 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from allennlp.data import DatasetReader
 
-from dcmn_plugin.data.entries import Entry, Note, keyed
+from dcmn_plugin.data.entries import Detail, Entry
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.files import parse_json, read_json_text
+from dcmn_plugin.data.fields.keys import declared_key, keyed, new_question
+from dcmn_plugin.data.files import Source, Syntax, parse_json
 from dcmn_plugin.data.passage import Passage, Question
-from dcmn_plugin.data.readers.passage_reader import PassageReader
-from dcmn_plugin.data.records import Record, as_list, letter_index
+from dcmn_plugin.data.readers.passage_reader import POSSIBLE, PassageReader
+from dcmn_plugin.data.records import Record, as_list
+
+_QUESTIONS_AS_TEXTS = re.compile(r'"questions"\s*:\s*\[\s*["\]]', re.IGNORECASE)
 
 
 @DatasetReader.register("race")
@@ -19,8 +21,18 @@ class RaceReader(PassageReader):
 
     suffixes = (".txt", ".json")
 
-    def scan(self, path: str) -> Iterator[Entry]:
-        text = read_json_text(path)
+    @classmethod
+    def accepts(cls, file: Source) -> float:
+        if file.syntax is not Syntax.JSON:
+            return False
+        return (
+            True
+            if _QUESTIONS_AS_TEXTS.search(file.opening) and '"article"' in file.opening.lower()
+            else POSSIBLE
+        )
+
+    def scan(self, file: Source) -> Iterator[Entry]:
+        text, path = file.text(code_pages=()), file.path
         if not text.strip():
             return
         parsed, source = parse_json(text, path), f"{path}:1"
@@ -28,7 +40,7 @@ class RaceReader(PassageReader):
             record = Record(parsed)
             article, questions = record.require("article"), _questions(record, source)
             passage = Passage(article, questions, record.get("id"), _subset(record, path), source)
-        yield Note('RACE; the key is "answers", a letter')
+        yield Detail('RACE; the key is "answers", a letter')
         yield passage
 
 
@@ -45,13 +57,6 @@ def _questions(record: Record, source: str) -> tuple[Question, ...]:
     questions = []
     for number, (text, choices, letter) in enumerate(zip(texts, options, answers, strict=True), 1):
         with located(f"question {number}"):
-            question = Question(text, tuple(as_list(choices, "its options")), source=source)
-        questions.append(keyed(question, _key(letter, len(choices), question.labels)))
+            question = new_question(text, as_list(choices, "its options"), source=source)
+        questions.append(keyed(question, declared_key(letter, question, "letter")))
     return tuple(questions)
-
-
-def _key(letter: Any, options: int, labels: tuple[str, ...]) -> int | InputError | None:
-    answer = letter_index(letter, options, labels)
-    if answer is None and letter is not None:
-        return InputError(f"answer {letter!r:.40} is not the letter of one of its {options} options")
-    return answer

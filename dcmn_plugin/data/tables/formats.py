@@ -9,16 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from dcmn_plugin.data.compressed import opened_zip
 from dcmn_plugin.data.errors import InputError
-from dcmn_plugin.data.files import read_bytes, read_start, read_text, suffix_of, with_kept_start
+from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.limits import Unpacking
 from dcmn_plugin.data.tables.cells import FormattedCell
-from dcmn_plugin.data.unread_formats import refuse_unread_format
-from dcmn_plugin.data.zips import ZIP_START, opened_zip
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet")
 SEPARATORS = (",", "\t", ";", "|")
-PARQUET_START = b"PAR1\x15"
 
 NumberedRows = Iterable[tuple[int, list[Any]]]
 
@@ -33,16 +31,15 @@ _NEAR_COLUMNS = range(1, 7)
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F)_", re.IGNORECASE)
 
 
-def read_sheets(path: str) -> dict[str, list[Callable[[], NumberedRows]]]:
+def read_sheets(file: Source) -> dict[str, list[Callable[[], NumberedRows]]]:
     """For each sheet, the ways to read it: one, or one for each separator. Only workbooks name sheets."""
-    path = with_kept_start(path)
-    refuse_unread_format(path, start := read_start(path, 200))
-    if suffix_of(path) in (".xlsx", ".xlsm") or start.startswith(ZIP_START):
-        return {name: [rows] for name, rows in workbook_rows(read_bytes(path), path).items()}
-    if suffix_of(path) == ".parquet" or start.startswith(PARQUET_START):
-        return {"": [partial(_parquet, read_bytes(path), path)]}
-    text = read_text(path).encode()  # a StringIO would take four bytes for each character
-    return {"": [partial(_separated, text, separator, path) for separator in SEPARATORS]}
+    file.refuse_unread_format()
+    if file.syntax is Syntax.ZIP:
+        return {name: [rows] for name, rows in workbook_rows(file.read(), file.path).items()}
+    if file.syntax is Syntax.PARQUET:
+        return {"": [partial(_parquet, file.read(), file.path)]}
+    text = file.text().encode()  # a StringIO would take four bytes for each character
+    return {"": [partial(_separated, text, separator, file.path) for separator in SEPARATORS]}
 
 
 def _separated(text: bytes, separator: str, path: str) -> Iterator[tuple[int, list[str]]]:

@@ -1,11 +1,10 @@
 """Finds a table's header, whatever stands above it, and reads cells by column name."""
 
-import logging
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from operator import eq
 from typing import Any
@@ -13,10 +12,9 @@ from typing import Any
 from more_itertools import map_reduce
 
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.files import Source
 from dcmn_plugin.data.tables.cells import cell_text, is_blank
 from dcmn_plugin.data.tables.formats import NumberedRows, read_sheets
-
-logger = logging.getLogger(__name__)
 
 ROWS_ABOVE_HEADER = 50
 _PAST_THE_HEADER = (
@@ -36,9 +34,9 @@ class TableRow:
     cells: list[Any]
     source: str
     # Why none of the row's cells can be trusted.
-    fault: str = ""
+    fault: str
     # The places of the `columns`, which a table works out once for all its rows.
-    places: dict[str, list[int]] = field(default_factory=dict, compare=False, repr=False)
+    places: dict[str, list[int]]
 
     @property
     def filled(self) -> int:
@@ -55,17 +53,14 @@ class TableRow:
         """For telling what kind of table this is. It never raises."""
         return _name(self.cells[place]) if place < len(self.cells) else ""
 
-    def value(self, name: str) -> Any:
-        """The cell as stored, or None if the table has no such column."""
+    def text(self, name: str) -> str:
+        """Empty if the table has no such column."""
         key = column_key(name)
-        if not key or not (places := (self.places or _places(self.columns)).get(key)):
-            return None
+        if not key or not (places := self.places.get(key)):
+            return ""
         if len(places) > 1:
             raise InputError(f'the header has several columns named "{name}"')
-        return self.at(places[0])
-
-    def text(self, name: str) -> str:
-        return cell_text(self.value(name))
+        return cell_text(self.at(places[0]))
 
 
 @dataclass(frozen=True)
@@ -79,7 +74,7 @@ class Table:
     columns: list[str]
     rows: Iterator[TableRow]
     source: str
-    names: list[str] = field(default_factory=list)
+    names: list[str]
 
     def has(self, name: str) -> bool:
         return column_key(name) in self.columns
@@ -123,7 +118,7 @@ class Sheet:
 
     def _under(self, header: list[str], read: Callable[[], NumberedRows], header_line: int) -> Table:
         columns = list(map(column_key, header))
-        places = _places(columns)
+        places = map_reduce(range(len(columns)), columns.__getitem__)
         width = max((index + 1 for index, name in enumerate(header) if name), default=0)
 
         def rows() -> Iterator[TableRow]:
@@ -141,8 +136,8 @@ class Sheet:
         return Table([name for name in header if name], columns, rows(), source, header)
 
 
-def sheets_of(path: str, chosen: str | None = None) -> list[Sheet]:
-    sheets = read_sheets(path)
+def sheets_of(file: Source, chosen: str | None = None) -> list[Sheet]:
+    sheets, path = read_sheets(file), file.path
     if "" in sheets:
         return [Sheet(sheets[""], path, "", is_workbook=False, is_chosen=True)]
     if chosen is not None and chosen not in sheets:
@@ -152,35 +147,6 @@ def sheets_of(path: str, chosen: str | None = None) -> list[Sheet]:
         Sheet(splittings, path, f" (sheet {name})" * is_named[name], True, chosen in (None, name))
         for name, splittings in sheets.items()
     ]
-
-
-def read_tables(
-    path: str, required: Sequence[str], advice: str = "", sheet: str | None = None
-) -> Iterator[Table]:
-    """A table for each sheet that has a row with the `required` column names, or just for `sheet`."""
-    wanted = set(map(column_key, required))
-
-    def likeness(header: list[str]) -> tuple[bool, int]:
-        found = wanted.intersection(map(column_key, header))
-        return found == wanted, len(found)
-
-    tables = [
-        (table, [name for name in required if not table.has(name)])
-        for each in sheets_of(path, sheet)
-        if each.is_chosen and (table := each.table(likeness))
-    ]
-    for table, missing in sorted(tables, key=lambda found: len(found[1])):
-        if missing:
-            cause = f"no column named {', '.join(missing)} among: {', '.join(table.header):.300}{advice}"
-            # Beside a whole table, a sheet with none of its columns is a cover or notes.
-            if len(missing) < len(required) or all(lacking for _, lacking in tables):
-                raise InputError(cause, table.source)
-            logger.warning("%s: skipped, with %s", table.source, cause)
-    yield from (table for table, missing in tables if not missing)
-
-
-def _places(columns: list[str]) -> dict[str, list[int]]:
-    return map_reduce(range(len(columns)), columns.__getitem__)
 
 
 def _name(cell: Any) -> str:
