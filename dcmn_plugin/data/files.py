@@ -86,7 +86,7 @@ class Source:
     @cached_property
     def opening(self) -> str:
         """The start as text, for telling formats apart. Only its ASCII is sure to be right."""
-        return self.start.decode(_encoding(self.start), "replace").lstrip()
+        return self.start.decode(self._unicode, "replace").lstrip()
 
     @cached_property
     def first_line(self) -> str:
@@ -127,7 +127,8 @@ class Source:
 
     def text(self, code_pages: tuple[str, ...] = CODE_PAGES) -> str:
         """Give no `code_pages` for a format that is always Unicode, so that a stray byte is damage."""
-        return decode_unicode(self.read(), self.path, code_pages=code_pages)
+        content = self.read()
+        return _decoded(content, _encoding(content, code_pages) if code_pages else self._unicode, self.path)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines of a Unicode file that are not blank. Those of a pipe are passed on as they arrive."""
@@ -137,7 +138,7 @@ class Source:
             return
         # Far enough ahead to meet the limit before any line is answered.
         with opened(self.path, ahead=SMALL_UNPACKED + 1) as file:
-            text = io.TextIOWrapper(file, _encoding(file.peek(64)), errors="surrogateescape")
+            text = io.TextIOWrapper(file, self._unicode, errors="surrogateescape")
             # A bad byte is reported at its own line, so that the lines before it still count.
             for number, line in _not_blank(text):
                 if not line.isascii() and _UNDECODED_BYTE.search(line):
@@ -153,6 +154,10 @@ class Source:
         if self.start.startswith(_OLD_OFFICE):
             cause = "this is an old or password-protected Office file; save it as a plain .xlsx or .docx"
             raise InputError(cause, self.path)
+
+    @cached_property
+    def _unicode(self) -> str:
+        return _encoding(self.start)
 
     @cached_property
     def _pipe(self) -> BinaryIO:
@@ -221,8 +226,12 @@ def _encoding(content: bytes, code_pages: tuple[str, ...] = ()) -> str:
 
 
 def decode_unicode(content: bytes, path: str, first_line: int = 1, code_pages: tuple[str, ...] = ()) -> str:
+    return _decoded(content, _encoding(content, code_pages), path, first_line)
+
+
+def _decoded(content: bytes, encoding: str, path: str, first_line: int = 1) -> str:
     try:
-        return content.decode(_encoding(content, code_pages))
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
         line = first_line + content.count(b"\n", 0, error.start)
         raise InputError(_NOT_UNICODE, f"{path}:{line}") from None

@@ -15,17 +15,18 @@ found_logger = logging.getLogger("dcmn_plugin.found")
 MOST_DETAILS = 12
 
 
-def tell(note: Note, notes: list[Note] | None = None) -> None:
-    """The only place where reading logs anything."""
-    if notes is not None:
-        notes.append(note)
-    (logger.warning if note.is_warning else found_logger.info)("%s", note.text)
+def told(entries: Iterable[Entry], notes: list[Note] | None = None) -> Iterator[Entry]:
+    """Passes the entries on. Here alone are the notes among them logged, and added to `notes`."""
+    for entry in entries:
+        if isinstance(entry, Note):
+            (logger.warning if entry.is_warning else found_logger.info)("%s", entry.text)
+            if notes is not None:
+                notes.append(entry)
+        yield entry
 
 
-def reported(
-    entries: Iterable[Entry], name: str, keep_bad_keys: bool, notes: list[Note] | None
-) -> Iterator[Entry]:
-    """Passes the entries on, and after the last says what they were, unless one was at fault."""
+def summed_up(entries: Iterable[Entry], name: str, keep_bad_keys: bool) -> Iterator[Entry]:
+    """Passes the entries on, and after the last adds notes on what they were, unless one was at fault."""
     details: dict[str, None] = {}
     skipped: list[Skipped] = []
     questions = keyless = 0
@@ -38,8 +39,6 @@ def reported(
             details[entry.text] = None
         elif isinstance(entry, Skipped):
             skipped.append(entry)
-        elif isinstance(entry, Note):
-            tell(entry, notes)
         failed |= bool(faults_of(entry, keep_bad_keys))
         yield entry
     if failed:
@@ -47,9 +46,9 @@ def reported(
     if skipped and not questions:
         raise InputError(f"no question here has one right option; there are only: {_kinds(skipped)}", name)
     count = counted(questions, "question") + (f" ({keyless:,} with no key)" if keyless else "")
-    tell(Note(f"{name}: {count}; {listed(list(details), MOST_DETAILS, '; ')}", is_warning=False), notes)
+    yield Note(f"{name}: {count}; {listed(list(details), MOST_DETAILS, '; ')}", is_warning=False)
     if skipped:
-        tell(Note(f"{name}: skipped {counted(len(skipped), 'question')}: {_kinds(skipped)}"), notes)
+        yield Note(f"{name}: skipped {counted(len(skipped), 'question')}: {_kinds(skipped)}")
 
 
 def _kinds(skipped: list[Skipped]) -> str:

@@ -75,7 +75,7 @@ def _key(field: KeyField, question: Question, answer_format: str | None) -> Outc
     if field.is_index and type(value) in (int, float):
         return _only(key, "from_0")
     if field.is_index and key.text.isdigit() and not key.meanings:
-        return replace(key, reason="an index is written without quotes")
+        return replace(key, reason="a number in quotes is text; write an index without quotes")
     return None if key.is_absent else key
 
 

@@ -6,6 +6,7 @@ meanings differ, the other keys of its set must settle which holds. Otherwise it
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -104,7 +105,9 @@ def keyed(question: Question, key: Outcome | int) -> Question:
         return question
     if index >= len(question.options) or not question.options[index].strip():
         return replace(question, key_fault=f"the key is option {index + 1}, which is empty")
-    return replace(question, answer=index)
+    # Not `replace`, which would check every text and look for labels again.
+    vars(answered := copy(question)).update(answer=index)
+    return answered
 
 
 def declared_key(value: Any, question: Question, answer_format: str) -> Outcome:
@@ -152,8 +155,10 @@ def _by_text(key: GivenKey) -> int | None:
 
 def _with_text(text: str, options: Sequence[str]) -> list[int]:
     """The options with this text or, if there are none, with this text in another case or spacing."""
-    exact, alike = [index for index, option in enumerate(options) if option.strip() == text], loose(text)
-    return exact or [index for index, option in enumerate(options) if loose(option) == alike]
+    if exact := [index for index, option in enumerate(options) if option.strip() == text]:
+        return exact
+    alike = loose(text)
+    return [index for index, option in enumerate(options) if loose(option) == alike]
 
 
 def _by_count(key: GivenKey, first: int) -> int | None:

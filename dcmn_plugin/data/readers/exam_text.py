@@ -16,7 +16,7 @@ _OPTION_B = re.compile(r"^[^\S\n]*\*?\(?B[.)]", re.IGNORECASE | re.MULTILINE)
 
 @DatasetReader.register("exam_text")
 class ExamTextReader(PassageReader):
-    """A typed paper, or Aiken: passages, questions, lettered options and keys. See docs/readers.md."""
+    """A typed exam, or Aiken: passages, questions, lettered options and keys. See docs/readers.md."""
 
     suffixes = (".txt", ".docx")
 

@@ -9,6 +9,7 @@ from dcmn_plugin.data.fields.key_column import with_keys
 from dcmn_plugin.data.fields.objects import object_draft, object_entries
 from dcmn_plugin.data.fields.shape import Settings
 from dcmn_plugin.data.files import Source, Syntax
+from dcmn_plugin.data.found import told
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.readers.passage_reader import LIKELY, PassageReader
 from dcmn_plugin.data.records import JsonValue, json_values
@@ -38,8 +39,5 @@ class MultipleChoiceReader(PassageReader):
 def parse_passage(line: Any, source: str = "") -> Passage:
     """A lone line needs its passage, or else `"no_passage": true`."""
     draft = object_draft(JsonValue(line, source), (), needs_passage=True)
-    return one(
-        sound_passages(
-            with_keys([draft], Settings(keys_are_optional=True), one_by_one=True), keep_bad_keys=False
-        )
-    )
+    entries = with_keys([draft], Settings(keys_are_optional=True), one_by_one=True)
+    return one(sound_passages(told(entries), keep_bad_keys=False))

@@ -1,16 +1,16 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from allennlp.data import DatasetReader, Instance, TokenIndexer, Tokenizer
 from allennlp.data.fields import MetadataField
-from more_itertools import side_effect
 
 from dcmn_plugin.data.entries import Detail, Entry, Note, sound_passages, with_last_error
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.files import Source, find_files, is_pipe
-from dcmn_plugin.data.found import reported, tell
+from dcmn_plugin.data.found import summed_up, told
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.text_fields import TextFields
 
@@ -67,8 +67,7 @@ class PassageReader(DatasetReader):
 
     def read_file(self, path: str) -> Iterator[Passage]:
         file = Source.of(path)
-        entries = side_effect(lambda entry: tell(entry) if isinstance(entry, Note) else None, self.scan(file))
-        return sound_passages(entries, self.keep_bad_keys, read_on=not file.is_pipe)
+        return sound_passages(told(self.scan(file)), self.keep_bad_keys, read_on=not file.is_pipe)
 
     def entries(self, path: str | Source) -> Iterator[Entry]:
         """All that one file holds. It raises no `InputError`, and logs nothing."""
@@ -104,7 +103,8 @@ class PassageReader(DatasetReader):
     def _passages(
         self, entries: Iterable[Entry], name: str, notes: list[Note] | None, read_on: bool = True
     ) -> Iterator[Passage]:
-        return sound_passages(reported(entries, name, self.keep_bad_keys, notes), self.keep_bad_keys, read_on)
+        entries = told(summed_up(entries, name, self.keep_bad_keys), notes)
+        return sound_passages(entries, self.keep_bad_keys, read_on)
 
     def _read(self, file_path: str | os.PathLike | PassageSample) -> Iterator[Instance]:
         if isinstance(file_path, PassageSample):
@@ -119,12 +119,15 @@ class PassageReader(DatasetReader):
             self.text_fields.apply_token_indexers(instance)
 
 
-def registered_readers() -> list[type[PassageReader]]:
+def registered_readers() -> tuple[type[PassageReader], ...]:
     """The reader of each format, ours first."""
-    kinds = dict.fromkeys(
-        DatasetReader.resolve_class_name(name)[0] for name in DatasetReader.list_available()
-    )
-    return [kind for kind in kinds if issubclass(kind, PassageReader) and not kind.delegates]
+    return _formats(tuple(DatasetReader._registry[DatasetReader].values()))
+
+
+@lru_cache(1)
+def _formats(registered: tuple[tuple[type, str | None], ...]) -> tuple[type[PassageReader], ...]:
+    kinds = dict.fromkeys(kind for kind, _ in registered)
+    return tuple(kind for kind in kinds if issubclass(kind, PassageReader) and not kind.delegates)
 
 
 class PassageField(MetadataField):
