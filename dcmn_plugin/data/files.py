@@ -60,8 +60,11 @@ class Syntax(Enum):
     TEXT = auto()
 
 
-class Source:
-    """One file or pipe. Its start is read and sniffed once, however many readers look at it."""
+class Source(str):
+    """One file or pipe. Its start is read and sniffed once, however many readers look at it.
+
+    As text it is its path, so that a reader that takes a path can be given a pipe whose start was looked at.
+    """
 
     def __init__(self, path: str) -> None:
         self.path, self.suffix, self.is_pipe = path, suffix_of(path), is_pipe(path)
@@ -69,11 +72,8 @@ class Source:
         self._taken = b""
 
     @classmethod
-    def of(cls, path: "str | Source") -> "Source":
+    def of(cls, path: str) -> "Source":
         return path if isinstance(path, Source) else cls(str(path))
-
-    def __str__(self) -> str:
-        return self.path
 
     @cached_property
     def start(self) -> bytes:
@@ -138,7 +138,7 @@ class Source:
             return
         # Far enough ahead to meet the limit before any line is answered.
         with opened(self.path, ahead=SMALL_UNPACKED + 1) as file:
-            text = io.TextIOWrapper(file, self._unicode, errors="surrogateescape")
+            text = io.TextIOWrapper(file, _encoding(file.peek(64)), errors="surrogateescape")
             # A bad byte is reported at its own line, so that the lines before it still count.
             for number, line in _not_blank(text):
                 if not line.isascii() and _UNDECODED_BYTE.search(line):
@@ -237,7 +237,7 @@ def _decoded(content: bytes, encoding: str, path: str, first_line: int = 1) -> s
         raise InputError(_NOT_UNICODE, f"{path}:{line}") from None
 
 
-def numbered_lines(path: str | Source) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, in Unicode or a code page."""
     return _not_blank(io.StringIO(Source.of(path).text(), newline=None))
 

@@ -1,6 +1,6 @@
 import copy
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -149,17 +149,14 @@ class AutoReader(PassageReader):
 
 def _accepting(file: Source) -> Accepting:
     degrees = ((kind, kind.accepts(file)) for kind in registered_readers())
-    usable = [(kind, degree) for kind, degree in degrees if degree and _needs_no_arguments(kind)]
+    usable = [(kind, degree) for kind, degree in degrees if degree and _needs_no_arguments(kind.__init__)]
     return dict(sorted(usable, key=lambda each: -each[1]))
 
 
 @cache
-def _needs_no_arguments(kind: type) -> bool:
-    named = (
-        each
-        for each in signature(kind).parameters.values()
-        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-    )
+def _needs_no_arguments(constructor: Callable[..., None]) -> bool:
+    _self, *others = signature(constructor).parameters.values()
+    named = (each for each in others if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
     return all(each.default is not each.empty for each in named)
 
 

@@ -69,7 +69,7 @@ class PassageReader(DatasetReader):
         file = Source.of(path)
         return sound_passages(told(self.scan(file)), self.keep_bad_keys, read_on=not file.is_pipe)
 
-    def entries(self, path: str | Source) -> Iterator[Entry]:
+    def entries(self, path: str) -> Iterator[Entry]:
         """All that one file holds. It raises no `InputError`, and logs nothing."""
         empty = True
         for entry in with_last_error(self._own_entries(Source.of(path))):
@@ -83,8 +83,7 @@ class PassageReader(DatasetReader):
             yield from self.scan(file)
         else:
             yield Detail(f"read by {type(self).__name__}")
-            # Only the source still has a pipe's start, and `numbered_lines` takes it as it would a path.
-            yield from self.read_file(file if file.is_pipe else file.path)  # type: ignore[arg-type]
+            yield from self.read_file(file if file.is_pipe else file.path)
 
     def files(self, data_path: str) -> Sequence[str | Note]:
         """The paths to read, and notes on those that are left out."""
