@@ -6,14 +6,13 @@ import torch
 from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
-from torch.distributions import Gumbel
 
 from dcmn_plugin.modules.encoded_questions import EncodedQuestions
-from dcmn_plugin.modules.tokens import Tokens, hide
+from dcmn_plugin.modules.tokens import Inspectable, Tokens, hide
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Inspectable):
     """
     passage: the kept sentences' tokens for each option, in passage order
     sentences, scores: (questions, options, kept), best first; `sentences` is -1 past a short passage's end
@@ -30,9 +29,9 @@ class Selection:
 class SentenceSelector(torch.nn.Module, Registrable):
     """Keeps the vectors of the `top_k` best sentences. A subclass implements `score`.
 
-    A hard top K has no gradient, so a scorer with weights learns by straight-through Gumbel sampling.
-    In training, sentences are drawn in proportion to the softmax of their scores, lest an early habit
-    hide the right one. The kept tokens are unchanged, but pass their gradient to a blend of all sentences.
+    A hard top K has no gradient, so a scorer with weights learns by straight-through Gumbel sampling: the
+    kept tokens are unchanged, but pass their gradient to a blend of all sentences. Lest an early habit hide
+    the right sentence, training draws the last of the K at random, with noise no wider than the scores.
     """
 
     def __init__(self, input_dim: int, top_k: int = 5) -> None:
@@ -52,8 +51,16 @@ class SentenceSelector(torch.nn.Module, Registrable):
         present = encoded.sentence_max(torch.ones_like(passage.vectors[..., :1]))[..., 0] > 0
         scores = self.score(encoded)
         learning = self.training and any(weight.requires_grad for weight in self.parameters())
-        noise = Gumbel(0.0, 1.0).sample(scores.shape).to(scores) if learning else 0.0
-        ranking = hide(scores + noise, present)
+        ranking = hide(scores, present)
+        if learning:
+            noise = (
+                -torch.empty_like(scores, dtype=torch.float32).exponential_().clamp(min=1e-20).log()
+            )  # Gumbel's
+            drawn = hide(scores + noise * _spread(scores.detach(), present).clamp(max=1), present)
+            places = ranking.argsort(descending=True, stable=True).argsort()
+            ranking = torch.where(
+                (places < self.top_k - 1) & present, drawn.amax() + self.top_k - places, drawn
+            )
         # A stable sort gives ties to the earlier sentence, whatever else is in the batch.
         best = ranking.argsort(descending=True, stable=True)[..., : self.top_k]
         chosen = torch.zeros_like(scores, dtype=torch.bool).scatter(-1, best, True)
@@ -68,12 +75,21 @@ class SentenceSelector(torch.nn.Module, Registrable):
 
         straight_through: Tensor | float = 0.0
         if learning:
-            blend = ranking.softmax(dim=-1)[:, :, None] @ encoded.sentence_max(passage.vectors.detach())
+            blend = drawn.softmax(dim=-1)[:, :, None].to(vectors.dtype) @ encoded.sentence_max(
+                passage.vectors.detach()
+            )
             straight_through = blend - blend.detach()
             vectors = vectors + straight_through
         sentences = best.masked_fill(~present.expand_as(scores).gather(-1, best), -1)
         tokens = Tokens(vectors, kept.gather(-1, order))
         return Selection(tokens, sentences, scores.gather(-1, best), straight_through)
+
+
+def _spread(scores: Tensor, present: Tensor) -> Tensor:
+    """The standard deviation over a passage's sentences."""
+    weights, scores = present / present.sum(dim=-1, keepdim=True), torch.where(present, scores, 0).float()
+    centred = scores - (scores * weights).sum(dim=-1, keepdim=True)
+    return (centred.square() * weights).sum(dim=-1, keepdim=True).sqrt().clamp(min=1e-6)
 
 
 @SentenceSelector.register("cosine")
@@ -86,7 +102,12 @@ class CosineSelector(SentenceSelector):
 
 @SentenceSelector.register("bilinear")
 class BilinearSelector(SentenceSelector):
-    """Eqs. 3 and 4. The paper's shapes do not fit together, so tokens are pooled in each dimension apart."""
+    """Eqs. 3 and 4. The paper's shapes do not fit together, so tokens are pooled in each dimension apart.
+
+    They learn a correction to eq. 2, since random weights would keep random sentences for the first epochs.
+    """
+
+    cosine_weight: Tensor
 
     def __init__(self, input_dim: int, top_k: int = 5) -> None:
         super().__init__(input_dim, top_k)
@@ -94,6 +115,9 @@ class BilinearSelector(SentenceSelector):
         self.sentence_projection = torch.nn.Linear(input_dim, input_dim, bias=False)  # W2
         self.question_scorer = torch.nn.Linear(input_dim, 1, bias=False)  # W3
         self.option_scorer = torch.nn.Linear(input_dim, 1, bias=False)  # W4
+        for scorer in self.question_scorer, self.option_scorer:
+            torch.nn.init.zeros_(scorer.weight)
+        self.register_buffer("cosine_weight", torch.ones(()))
 
     def score(self, encoded: EncodedQuestions) -> Tensor:
         projected = self.sentence_projection(encoded.passage.vectors)
@@ -106,4 +130,5 @@ class BilinearSelector(SentenceSelector):
             return torch.maximum(highest * pooled, lowest * pooled)
 
         question_score = self.question_scorer(similarity(encoded.question))
-        return (question_score + self.option_scorer(similarity(encoded.options)))[..., 0]
+        bilinear = (question_score + self.option_scorer(similarity(encoded.options)))[..., 0]
+        return bilinear + self.cosine_weight * torch.add(*encoded.closeness)

@@ -93,7 +93,9 @@ def bilinear_score(module, sentence, question, option):
         ).amax(0)
 
     w3, w4 = module.question_scorer.weight[0], module.option_scorer.weight[0]
-    return w3 @ similarity(question) + w4 @ similarity(option)
+    return (
+        w3 @ similarity(question) + w4 @ similarity(option) + cosine_score(module, sentence, question, option)
+    )
 
 
 def select(scores, sentences, top_k):

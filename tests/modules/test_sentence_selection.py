@@ -68,3 +68,18 @@ def test_the_bilinear_scorer_learns_which_sentence_to_keep_from_answers_alone(se
 def test_keeping_nothing_is_refused():
     with pytest.raises(ConfigurationError, match="top_k"):
         CosineSelector(4, top_k=0)
+
+
+@pytest.mark.parametrize("scale", [0.01, 100])
+def test_a_new_bilinear_scorer_trains_on_much_the_sentences_that_cosine_keeps(scale):
+    torch.manual_seed(0)
+    # As in BERT, all vectors lie close together, so the cosines differ little.
+    passage, question = (
+        Tokens(scale * (torch.randn(200, 1, n, 32) + 3), torch.ones(200, 1, n).bool()) for n in (60, 5)
+    )
+    sentence_ids = torch.arange(20).repeat_interleave(3).expand(200, 1, -1)
+    encoded = EncodedQuestions(passage, question, question, sentence_ids, None, None, [])
+    kept = CosineSelector(32)(encoded).sentences
+    assert BilinearSelector(32).eval()(encoded).sentences.equal(kept)
+    drawn = BilinearSelector(32).train()(encoded).sentences
+    assert drawn[..., :4].equal(kept[..., :4]) and 0.1 < (drawn[..., 4] == kept[..., 4]).float().mean() < 0.5
