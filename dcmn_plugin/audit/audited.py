@@ -3,20 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import count
 from typing import Any
 
-from more_itertools import map_reduce
-
 from dcmn_plugin.audit.categories import CATEGORIES, QUESTION_TYPES, Categoriser, question_type
-from dcmn_plugin.audit.findings import Finding, priority_of
+from dcmn_plugin.audit.findings import Case, Finding, QuestionSet, findings_of, priority_of
 from dcmn_plugin.audit.labels import OwnLabels, question_names
-from dcmn_plugin.audit.model_rules import model_findings, runner_up, wrong_key_score
+from dcmn_plugin.audit.model_rules import runner_up, wrong_key_score
 from dcmn_plugin.audit.readings import Answer, Reading
-from dcmn_plugin.audit.set_rules import set_findings
-from dcmn_plugin.audit.wording import pooled, topic_stems
-from dcmn_plugin.audit.wording_rules import writing_findings
+from dcmn_plugin.audit.wording import pooled
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.answering import questions_of
 
@@ -95,8 +90,7 @@ def audit(
     own_labels: OwnLabels | None = None,
 ) -> Iterator[Audited]:
     """`readings` has one for each question, and so has each other model's list in `compared`."""
-    of_the_set = map_reduce(set_findings(questions_of(passages)), lambda pair: pair[0], lambda pair: pair[1])
-    passage_stems, places = lru_cache(1)(topic_stems), count()
+    whole, places = QuestionSet(questions_of(passages)), count()
     for passage in passages:
         categorise = Categoriser(passage)
         for number, (question, place) in enumerate(zip(passage.questions, places, strict=False), 1):
@@ -108,12 +102,7 @@ def audit(
                 "type": question_type(question.text),
             }
             own = _own_labels(passage, number, own_labels or {})
-            findings = [
-                *of_the_set.get(place, ()),
-                *model_findings(question, reading, passage_stems(passage.text)),
-                *writing_findings(question),
-            ]
-            findings.sort(key=lambda finding: -finding.priority)
+            findings = findings_of(Case(passage, question, reading, place, whole))
             others = [answers[place] for answers in compared]
             yield Audited(passage, question, number, reading, others, labels | own, list(own), findings)
 

@@ -1,42 +1,63 @@
-"""What the audit can find, and which to check first. docs/audit.md states when each is raised."""
+"""The audit's rules, and which of their findings to check first. docs/audit.md states when each is raised."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from dcmn_plugin.data import Question
-from dcmn_plugin.data.records import letter
+from dcmn_plugin.audit.readings import Reading
+from dcmn_plugin.audit.wording import spaced
+from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.data.records import letter, loose
+from dcmn_plugin.models.answering import Asked
 
 LEVELS = ("error", "warning", "advice")
 
 
-class Flag(NamedTuple):
-    """Within a level, findings are ranked by their flag's `weight`, from 0 to 1."""
+@dataclass(frozen=True)
+class QuestionSet:
+    """What rules need to know of all the questions, worked out once."""
 
-    level: str
-    weight: float
-    title: str
+    asked: Asked
+
+    @cached_property
+    def has_keys(self) -> bool:
+        return any(question.answer is not None or question.key_fault for _, question in self.asked)
+
+    @cached_property
+    def first_copies(self) -> list[int]:
+        """For each question, the place of the first with the same passage, wording and options."""
+        firsts: dict[tuple[str, str, frozenset[str]], int] = {}
+        loose_passage = lru_cache(None)(loose)
+        return [
+            firsts.setdefault(
+                (loose_passage(each.text), loose(q.text), frozenset(map(spaced, q.options))), at
+            )
+            for at, (each, q) in enumerate(self.asked)
+        ]
+
+    @cached_property
+    def keyed(self) -> dict[int, Question]:
+        """By their places, the questions that have a key and options that someone wrote."""
+        return {at: q for at, (_, q) in enumerate(self.asked) if q.answer is not None and not q.is_cloze}
+
+    @cached_property
+    def commonest_key(self) -> tuple[int, int] | None:
+        """The place of the first question that has it, and how many do."""
+        for key, count in Counter(question.answer for question in self.keyed.values()).most_common(1):
+            return next(at for at, question in self.keyed.items() if question.answer == key), count
+        return None
 
 
-FLAGS = {
-    "unusable_key": Flag("error", 0.95, "Unusable key"),
-    "no_key": Flag("error", 0.95, "No key"),
-    "wrong_key": Flag("error", 0.9, "Key looks wrong"),
-    "duplicate_options": Flag("error", 0.6, "Equal options"),
-    "second_answer": Flag("warning", 0.9, "Second defensible option"),
-    "answerable_without_passage": Flag("warning", 0.5, "Needs no passage"),
-    "repeated_question": Flag("warning", 0.3, "Repeated question"),
-    "disputed_key": Flag("advice", 0.9, "Model leans another way"),
-    "close_distractor": Flag("advice", 0.9, "Distractor comes close"),
-    "grammatical_cue": Flag("advice", 0.45, "Grammar gives a clue"),
-    "lopsided_keys": Flag("advice", 0.4, "Lopsided keys"),
-    "all_or_none_of_the_above": Flag("advice", 0.35, "All or none of the above"),
-    "unmarked_negative": Flag("advice", 0.3, "Unmarked negative"),
-    "absolutes_in_distractors": Flag("advice", 0.25, "Absolutes in distractors"),
-    "longest_option_is_key": Flag("advice", 0.2, "Key is longest"),
-    "stem_word_in_key": Flag("advice", 0.15, "Key echoes the question"),
-    "weak_distractor": Flag("advice", 0.1, "Weak distractor"),
-}
+class Case(NamedTuple):
+    """What a rule is shown: a question, a model's `reading` of it, and its `place` in the `whole` set."""
+
+    passage: Passage
+    question: Question
+    reading: Reading
+    place: int
+    whole: QuestionSet
 
 
 @dataclass(frozen=True)
@@ -46,19 +67,52 @@ class Finding:
     `certainty` is from 0 to 1, and less than 1 only where a model's probabilities raised the flag.
     """
 
-    flag: str
     message: str
     certainty: float = 1.0
     evidence: str = ""
+    flag: str = ""
 
     @property
     def level(self) -> str:
-        return FLAGS[self.flag].level
+        return RULES[self.flag].level
 
     @property
     def priority(self) -> float:
         """Above 2 for an error, above 1 for a warning, and above 0 for advice."""
-        return LEVELS[::-1].index(self.level) + FLAGS[self.flag].weight * self.certainty
+        return LEVELS[::-1].index(self.level) + RULES[self.flag].weight * self.certainty
+
+
+Check = Callable[[Case], Finding | str | None]
+
+
+class Rule(NamedTuple):
+    level: str
+    weight: float
+    title: str
+    check: Check
+
+
+RULES: dict[str, Rule] = {}
+
+
+def rule(level: str, weight: float, title: str) -> Callable[[Check], Check]:
+    """Registers a function that returns a message, a `Finding` or None. Its name is the flag.
+
+    Within a level, findings are ranked by their `weight`, from 0 to 1.
+    """
+
+    def register(check: Check) -> Check:
+        RULES[check.__name__] = Rule(level, weight, title, check)
+        return check
+
+    return register
+
+
+def findings_of(case: Case) -> list[Finding]:
+    """The most pressing first."""
+    raised = ((flag, found) for flag, each in RULES.items() if (found := each.check(case)))
+    findings = (replace(Finding(each) if isinstance(each, str) else each, flag=flag) for flag, each in raised)
+    return sorted(findings, key=lambda finding: -finding.priority)
 
 
 def priority_of(findings: Sequence[Finding]) -> float:

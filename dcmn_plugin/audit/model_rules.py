@@ -1,10 +1,10 @@
 """Faults that a model's probabilities show. docs/audit.md has these thresholds' measured rates."""
 
 import math
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from dcmn_plugin.audit.findings import Finding, joined, option_named, per_cent
+from dcmn_plugin.audit.findings import Case, Finding, joined, option_named, per_cent, rule
 from dcmn_plugin.audit.readings import Answer, Reading
 from dcmn_plugin.audit.wording import others_than, pooled, topic_stems
 from dcmn_plugin.data import Question
@@ -73,6 +73,8 @@ SURE_WITHOUT_PASSAGE = 0.97
 # A distractor is weak below this probability with the passage, and this part of an even share without it.
 NEVER_PICKED, SELDOM_GUESSED = 0.01, 0.25
 
+_passage_stems = lru_cache(1)(topic_stems)
+
 
 def wrong_key_score(question: Question, reading: Reading) -> float | None:
     """From 0 to 1: the likeliest other answer's share of its own and the key's probability."""
@@ -83,85 +85,120 @@ def wrong_key_score(question: Question, reading: Reading) -> float | None:
     return rival / (rival + probabilities[question.answer])
 
 
-def model_findings(question: Question, reading: Reading, passage_stems: set[str]) -> Iterator[Finding]:
-    """A model that could not read the whole question has nothing to say about it."""
-    if not reading.is_whole or (key := question.answer) is None:
-        return
-    if doubt := _doubt(question, key, reading):
-        yield doubt
-    if reading.blind is not None:
-        blind = pooled(question, reading.blind)
-        if blind[key] >= SURE_WITHOUT_PASSAGE and others_than(question, key):
-            yield Finding(
-                "answerable_without_passage",
-                f"With the passage removed, the model still gives the key {per_cent(blind[key])}. Ask about "
-                "something that only the passage tells, or make the distractors as plausible as the key.",
-                blind[key],
-            )
-        yield from _weak_distractors(question, key, reading.answer, blind, passage_stems)
-
-
-def _doubt(question: Question, key: int, reading: Reading) -> Finding | None:
-    """The strongest of four doubts about the key, which would otherwise repeat each other."""
-    probabilities, first = pooled(question, reading.answer["probabilities"]), reading.answer["index"]
-    score = wrong_key_score(question, reading) or 0.0
-    prefers = (
-        f"The key is {option_named(question, key)}, but the model gives it {per_cent(probabilities[key])} "
-        f"and gives {option_named(question, first)} {per_cent(probabilities[first])}."
-    )
-    if score > 0.5 and (share := reading.answer["passage_read"]) < 1:
-        advice = f"It read only {per_cent(share)} of the passage, so the key may rest on another part."
-        return Finding("disputed_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
+def _strongest_doubt(case: Case) -> str | None:
+    """Only one of four doubts about the key is raised, since they would repeat each other."""
+    question, reading = case.question, case.reading
+    # A model that could not read the whole question has nothing to say about it.
+    if not reading.is_whole or (score := wrong_key_score(question, reading)) is None:
+        return None
+    if score > 0.5 and reading.answer["passage_read"] < 1:
+        return "disputed_key"
     if score >= WRONG_KEY:
-        advice = f"Check whether the key should be {letter(first)}."
-        return Finding("wrong_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
-    second, strength = runner_up(question, reading)
-    if reading.second is not None and strength >= SECOND_ANSWER:
-        rival, shown = (first, reading.answer) if second == key else (second, reading.second)
-        return Finding(
-            "second_answer",
-            f"{option_named(question, rival)} may be right as well as the key, "
-            f"{option_named(question, key)}. "
-            f"Reword {letter(rival)} or the question, so that only one option can be defended.",
-            strength,
-            _best_sentence(shown),
-        )
+        return "wrong_key"
+    second, strength = runner_up(question, reading) if reading.second else (None, 0.0)
+    if strength >= SECOND_ANSWER:
+        return "second_answer"
     if score > 0.5:
-        advice = "The question may only be hard; read it once more."
-        return Finding("disputed_key", f"{prefers} {advice}", score, _best_sentence(reading.answer))
-    if reading.second is not None and strength >= CLOSE_DISTRACTOR and second != key:
-        return Finding(
-            "close_distractor",
-            f"The model agrees with the key, but finds support for {option_named(question, second)} too. "
-            f"Check that the passage rules {letter(second)} out.",
-            strength,
-            _best_sentence(reading.second),
+        return "disputed_key"
+    return "close_distractor" if strength >= CLOSE_DISTRACTOR and second != question.answer else None
+
+
+def _preference(case: Case, advice: str) -> Finding:
+    question, answer, key = case.question, case.reading.answer, case.question.answer or 0
+    probabilities, first = pooled(question, answer["probabilities"]), answer["index"]
+    return Finding(
+        f"The key is {option_named(question, key)}, but the model gives it {per_cent(probabilities[key])} "
+        f"and gives {option_named(question, first)} {per_cent(probabilities[first])}. {advice}",
+        wrong_key_score(question, case.reading) or 0.0,
+        _best_sentence(answer),
+    )
+
+
+@rule("error", 0.9, "Key looks wrong")
+def wrong_key(case: Case) -> Finding | None:
+    if _strongest_doubt(case) != "wrong_key":
+        return None
+    return _preference(case, f"Check whether the key should be {letter(case.reading.answer['index'])}.")
+
+
+@rule("advice", 0.9, "Model leans another way")
+def disputed_key(case: Case) -> Finding | None:
+    if _strongest_doubt(case) != "disputed_key":
+        return None
+    if (share := case.reading.answer["passage_read"]) < 1:
+        return _preference(
+            case, f"It read only {per_cent(share)} of the passage, so the key may rest on the rest."
         )
-    return None
+    return _preference(case, "The question may only be hard; read it once more.")
 
 
-def _weak_distractors(
-    question: Question, key: int, answer: Answer, blind: list[float], passage_stems: set[str]
-) -> Iterator[Finding]:
+@rule("warning", 0.9, "Second defensible option")
+def second_answer(case: Case) -> Finding | None:
+    question, reading, key = case.question, case.reading, case.question.answer or 0
+    if _strongest_doubt(case) != "second_answer" or reading.second is None:
+        return None
+    second, strength = runner_up(question, reading)
+    rival, shown = (reading.answer["index"], reading.answer) if second == key else (second, reading.second)
+    return Finding(
+        f"{option_named(question, rival)} may be right as well as the key, {option_named(question, key)}. "
+        f"Reword {letter(rival)} or the question, so that only one option can be defended.",
+        strength,
+        _best_sentence(shown),
+    )
+
+
+@rule("advice", 0.9, "Distractor comes close")
+def close_distractor(case: Case) -> Finding | None:
+    if _strongest_doubt(case) != "close_distractor" or case.reading.second is None:
+        return None
+    second, strength = runner_up(case.question, case.reading)
+    return Finding(
+        f"The model agrees with the key, but finds support for {option_named(case.question, second)} too. "
+        f"Check that the passage rules {letter(second)} out.",
+        strength,
+        _best_sentence(case.reading.second),
+    )
+
+
+@rule("warning", 0.5, "Needs no passage")
+def answerable_without_passage(case: Case) -> Finding | None:
+    question, reading, key = case.question, case.reading, case.question.answer
+    if key is None or reading.blind is None or not reading.is_whole or not others_than(question, key):
+        return None
+    if (probability := pooled(question, reading.blind)[key]) < SURE_WITHOUT_PASSAGE:
+        return None
+    return Finding(
+        f"With the passage removed, the model still gives the key {per_cent(probability)}. Ask about "
+        "something that only the passage tells, or make the distractors as plausible as the key.",
+        probability,
+    )
+
+
+@rule("advice", 0.1, "Weak distractor")
+def weak_distractor(case: Case) -> str | None:
+    question, reading, key = case.question, case.reading, case.question.answer
+    if key is None or reading.blind is None or not reading.is_whole:
+        return None
     if len(question.options) < 3 or points_to_others(question):
-        return
-    support = passage_stems | topic_stems(question.text)
+        return None
+    blind = pooled(question, reading.blind)
     weak = [
         at
         for at in others_than(question, key)
-        if answer["probabilities"][at] < NEVER_PICKED
+        if reading.answer["probabilities"][at] < NEVER_PICKED
         and blind[at] < SELDOM_GUESSED / len(question.options)
         and (words := topic_stems(question.options[at]))
-        and not words & support
+        and words.isdisjoint(_passage_stems(case.passage.text))
+        and words.isdisjoint(topic_stems(question.text))
     ]
-    if weak:
-        it = "it" if len(weak) == 1 else "them"
-        yield Finding(
-            "weak_distractor",
-            f"Hardly anyone would pick {joined(option_named(question, at) for at in weak)}: nothing in the "
-            f"passage or the question supports {it}, and the model rules {it} out even without the passage. "
-            f"Rewrite {it} from something that the passage mentions.",
-        )
+    if not weak:
+        return None
+    it = "it" if len(weak) == 1 else "them"
+    return (
+        f"Hardly anyone would pick {joined(option_named(question, at) for at in weak)}: nothing in the "
+        f"passage or the question supports {it}, and the model rules {it} out even without the passage. "
+        f"Rewrite {it} from something that the passage mentions."
+    )
 
 
 def _best_sentence(answer: Answer) -> str:

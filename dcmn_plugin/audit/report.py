@@ -1,10 +1,7 @@
 """The audit's report.html: how a model fared on the set, and whether its findings can be trusted."""
 
-import logging
-import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from more_itertools import map_reduce
@@ -18,9 +15,9 @@ from dcmn_plugin.answering.statistics import (
     passage_numbers,
 )
 from dcmn_plugin.audit.audited import STANDARD_LABELS, Audited
-from dcmn_plugin.audit.findings import FLAGS
+from dcmn_plugin.audit.findings import LEVELS, RULES
 from dcmn_plugin.audit.labels import KINDS
-from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.data import InputError, Note, Passage
 from dcmn_plugin.data.found import counted
 from dcmn_plugin.pages import render
 
@@ -114,34 +111,12 @@ def within_limit(read: Iterable[Passage], path: str) -> list[Passage]:
     return passages
 
 
-class _Notes(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.INFO)
-        self.messages: list[str] = []
-        self._thread = threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:  # the server may be reading someone else's file too
-            self.messages.append(record.getMessage())
-
-
-@contextmanager
-def readers_notes() -> Iterator[list[str]]:
-    """What the readers log, such as that they skipped an essay. Whoever opens the report must know."""
-    notes, logger = _Notes(), logging.getLogger("dcmn_plugin")
-    logger.addHandler(notes)
-    try:
-        yield notes.messages
-    finally:
-        logger.removeHandler(notes)
-
-
 def report(
     passages: list[Passage],
     audited: list[Audited],
     models: list[str],
     data: str,
-    notes: list[str],
+    notes: list[Note],
     is_served: bool = False,
     workbook: str = "findings.xlsx",
 ) -> bytes:
@@ -150,13 +125,13 @@ def report(
         "audit",
         data=data,
         models=models,
-        notes=notes,
+        notes=[note.text for note in sorted(notes, key=lambda note: not note.is_warning)],
         is_served=is_served,
         workbook=workbook,
         cautions=cautions(audited),
         tally=tally(audited),
         ranked=sorted(enumerate(audited), key=lambda pair: -pair[1].priority),
-        flags=FLAGS,
+        flags=dict(sorted(RULES.items(), key=lambda pair: (LEVELS.index(pair[1].level), -pair[1].weight))),
         flag_counts=Counter(flag for each in audited for flag in each.flags),
         calibration=calibration_errors(audited),
         accuracy={"set": {"all": accuracies(audited)}, **accuracy},

@@ -1,9 +1,10 @@
 """Flaws that a question's own wording shows. The rules are for English."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import wraps
 
-from dcmn_plugin.audit.findings import Finding, joined, option_named, quoted
+from dcmn_plugin.audit.findings import Case, Check, joined, option_named, quoted, rule
 from dcmn_plugin.audit.wording import equal_options, others_than, spaced, topic_stems, topic_words
 from dcmn_plugin.data import Question
 from dcmn_plugin.data.records import letter
@@ -43,64 +44,86 @@ _VOWEL_SOUND = re.compile(r"(?!uni(?![mn])|us[eu]|ut[ei]|eu|onc?e\b)[aeiou]|hour
 _PLURAL = re.compile(r"[^su]s\b|\b(people|children|men|women|feet|teeth|mice|geese|sheep|fish|deer)\b")
 
 
-def duplicate_options(question: Question) -> Iterator[Finding]:
-    for group in equal_options(question.options)[:1]:
-        letters = joined(map(letter, group))
-        yield Finding("duplicate_options", f"Options {letters} have the same text. Replace all but one.")
+@rule("error", 0.6, "Equal options")
+def duplicate_options(case: Case) -> str | None:
+    return about_equal_options(case.question)
 
 
-def writing_findings(question: Question) -> Iterator[Finding]:
-    yield from duplicate_options(question)
-    if question.is_cloze:  # nobody wrote its options
-        return
-    yield from _unmarked_negative(question.text)
-    catch_alls = [at for at, option in enumerate(question.options) if _ALL_OR_NONE.fullmatch(spaced(option))]
-    if catch_alls:
-        yield Finding(
-            "all_or_none_of_the_above",
-            f"Option {option_named(question, catch_alls[0])} can be judged with only part of the knowledge. "
-            "Replace it with an answer of its own.",
-        )
-    if (key := question.answer) is not None and key not in catch_alls:
+def about_equal_options(question: Question) -> str | None:
+    groups = equal_options(question.options)
+    return (
+        f"Options {joined(map(letter, groups[0]))} have the same text. Replace all but one."
+        if groups
+        else None
+    )
+
+
+@rule("advice", 0.35, "All or none of the above")
+def all_or_none_of_the_above(case: Case) -> str | None:
+    if not (catch_alls := _catch_alls(case.question)):
+        return None
+    return (
+        f"Option {option_named(case.question, catch_alls[0])} can be judged with only part of the knowledge. "
+        "Replace it with an answer of its own."
+    )
+
+
+def _catch_alls(question: Question) -> list[int]:
+    return [at for at, option in enumerate(question.options) if _ALL_OR_NONE.fullmatch(spaced(option))]
+
+
+def _against_distractors(check: Callable[[Question, int, list[int]], str | None]) -> Check:
+    """For a rule that sets the key against the other options. Nobody wrote a cloze question's."""
+
+    @wraps(check)
+    def of_case(case: Case) -> str | None:
+        question, key = case.question, case.question.answer
+        if key is None or question.is_cloze or key in (catch_alls := _catch_alls(question)):
+            return None
         distractors = [at for at in others_than(question, key) if at not in catch_alls]
-        for check in (_absolutes, _grammatical_cue, _echo, _longest_key) if distractors else ():
-            yield from check(question, key, distractors)
+        return check(question, key, distractors) if distractors else None
+
+    return of_case
 
 
-def _unmarked_negative(stem: str) -> Iterator[Finding]:
+@rule("advice", 0.3, "Unmarked negative")
+def unmarked_negative(case: Case) -> str | None:
     """Only one that turns the task round, so that the key is the option that does not hold."""
-    asking = re.split(r"(?<=[a-z]{2}[.!])\s+(?=[A-Z])", _QUOTED_OR_MARKED.sub(" ", stem))[-1]
-    if not (picks := _PICKS_ONE.search(asking)) or _ASKS_A_REASON.search(asking):
-        return
+    asking = re.split(r"(?<=[a-z]{2}[.!])\s+(?=[A-Z])", _QUOTED_OR_MARKED.sub(" ", case.question.text))[-1]
+    if case.question.is_cloze or not (picks := _PICKS_ONE.search(asking)) or _ASKS_A_REASON.search(asking):
+        return None
     for negative in _NEGATIVE.finditer(asking, picks.start()):
         if negative[0].lower() == "except" or not _OPENS_A_CLAUSE.search(
             asking, picks.end(), negative.start()
         ):
-            yield Finding(
-                "unmarked_negative",
+            return (
                 f"The question turns on {quoted(negative[0])}, which is easy to miss. Put it in capitals, if "
-                "it is not already bold, or ask the question the positive way.",
+                "it is not already bold, or ask the question the positive way."
             )
-            return
+    return None
 
 
-def _absolutes(question: Question, key: int, distractors: list[int]) -> Iterator[Finding]:
+@rule("advice", 0.25, "Absolutes in distractors")
+@_against_distractors
+def absolutes_in_distractors(question: Question, key: int, distractors: list[int]) -> str | None:
     """ "Never" by itself, as an answer to "How often?", makes no sweeping claim."""
     claims = {at: question.options[at] for at in distractors if len(question.options[at].split()) > 1}
     found = {at: match[0].lower() for at, text in claims.items() if (match := _ABSOLUTE.search(text))}
     is_telling = len(found) > 1 or any(map(_STRONG_ABSOLUTE.search, claims.values()))
     if is_telling and not _ABSOLUTE.search(question.options[key]):
         words = joined(f"{quoted(word)} in {letter(at)}" for at, word in found.items())
-        yield Finding(
-            "absolutes_in_distractors",
+        return (
             f"Only distractors make sweeping claims ({words}), and test-takers know to avoid those. "
-            "Soften the wording.",
+            "Soften the wording."
         )
+    return None
 
 
-def _grammatical_cue(question: Question, key: int, distractors: list[int]) -> Iterator[Finding]:
+@rule("advice", 0.45, "Grammar gives a clue")
+@_against_distractors
+def grammatical_cue(question: Question, key: int, distractors: list[int]) -> str | None:
     if not (before := _BEFORE_THE_BLANK.search(question.text)):
-        return
+        return None
     word = before[1].lower()
 
     def fits(index: int) -> bool:
@@ -110,30 +133,34 @@ def _grammatical_cue(question: Question, key: int, distractors: list[int]) -> It
         return bool(_PLURAL.search(option))
 
     if fits(key) and (misfits := [at for at in distractors if not fits(at)]):
-        yield Finding(
-            "grammatical_cue",
+        return (
             f"{joined(option_named(question, at) for at in misfits)} cannot follow {quoted(word)}, so "
-            f"grammar alone narrows the choice. Move {quoted(word)} into the options, or make all fit.",
+            f"grammar alone narrows the choice. Move {quoted(word)} into the options, or make all fit."
         )
+    return None
 
 
-def _echo(question: Question, key: int, distractors: list[int]) -> Iterator[Finding]:
+@rule("advice", 0.15, "Key echoes the question")
+@_against_distractors
+def stem_word_in_key(question: Question, key: int, distractors: list[int]) -> str | None:
     in_distractors = topic_stems(" ".join(question.options[at] for at in distractors))
     only_asked = topic_stems(_SETS_THE_TASK.sub(" ", question.text)) - in_distractors
     if echoed := sorted(word for word in topic_words(question.options[key]) if stems([word]) & only_asked):
-        yield Finding(
-            "stem_word_in_key",
+        return (
             f"Only the key repeats {joined(map(quoted, echoed[:3]))} from the question, which points to it. "
-            "Reword the key, or repeat the same in a distractor.",
+            "Reword the key, or repeat the same in a distractor."
         )
+    return None
 
 
-def _longest_key(question: Question, key: int, distractors: list[int]) -> Iterator[Finding]:
+@rule("advice", 0.2, "Key is longest")
+@_against_distractors
+def longest_option_is_key(question: Question, key: int, distractors: list[int]) -> str | None:
     text, rival = spaced(question.options[key]), max(len(spaced(question.options[at])) for at in distractors)
     is_a_phrase = len(text.split()) > 2 or any(ord(each) >= 0x2E80 for each in text)  # Chinese has no spaces
     if is_a_phrase and len(text) >= max(STANDS_OUT * rival, rival + STANDS_OUT_BY):
-        yield Finding(
-            "longest_option_is_key",
+        return (
             f"The key, {letter(key)}, has {len(text)} characters and no other option has more than {rival}, "
-            "which gives it away. Shorten it, or lengthen the distractors.",
+            "which gives it away. Shorten it, or lengthen the distractors."
         )
+    return None

@@ -8,16 +8,17 @@ from pathlib import Path
 from allennlp.commands import Subcommand
 
 from dcmn_plugin.answering.journal import Journal
+from dcmn_plugin.answering.stamp import model_stamp
 from dcmn_plugin.api import load
 from dcmn_plugin.audit.audited import Audited
-from dcmn_plugin.audit.findings import FLAGS
+from dcmn_plugin.audit.findings import RULES
 from dcmn_plugin.audit.labels import read_labels
-from dcmn_plugin.audit.report import cautions, ranked, readers_notes, report, tally, within_limit
+from dcmn_plugin.audit.report import cautions, ranked, report, tally, within_limit
 from dcmn_plugin.audit.workbook import write_findings
 from dcmn_plugin.commands.arguments import add_model_arguments, add_reader_flag, named_reader
 from dcmn_plugin.commands.audit_folder import JOURNALS, LINES, REPORT, AuditFolder
+from dcmn_plugin.data import Note
 from dcmn_plugin.data.found import found_logger
-from dcmn_plugin.models.stamp import model_stamp
 
 logger = logging.getLogger(__name__)
 
@@ -54,9 +55,11 @@ class Audit(Subcommand):
 def audit(args: argparse.Namespace) -> None:
     names = [args.archive_file, *([args.compare] if args.compare else [])]
     folder = AuditFolder(args.serialization_dir)
-    models = [load(name, args.cuda_device) for name in names]
-    with readers_notes() as notes:
-        passages = within_limit(models[0].read(args.input_file, named_reader(args.reader)), args.input_file)
+    models = [load(name, args.cuda_devices) for name in names]
+    notes: list[Note] = []
+    passages = within_limit(
+        models[0].read(args.input_file, named_reader(args.reader), notes), args.input_file
+    )
     labels = read_labels(args.labels, passages) if args.labels else {}
     folder.path.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
@@ -88,5 +91,5 @@ def _summarise(audited: list[Audited], folder: Path) -> None:
         logger.warning("%s", caution)
     for each in ranked(audited)[:MOST_PRINTED]:
         if each.level in ("error", "warning"):
-            print(f"{each.source}: {each.level}: {FLAGS[each.flags[0]].title.lower()}")
+            print(f"{each.source}: {each.level}: {RULES[each.flags[0]].title.lower()}")
     print(f"{tally(audited)} Open {folder / 'report.html'}")

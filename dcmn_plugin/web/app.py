@@ -10,7 +10,7 @@ from flask import Flask, Response, abort, redirect, request, send_file, url_for
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from dcmn_plugin.api import LoadedModel
-from dcmn_plugin.audit.wording_rules import duplicate_options
+from dcmn_plugin.audit.wording_rules import about_equal_options
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.entities import has_placeholder
 from dcmn_plugin.data.fields.key_column import ANSWER_FORMATS
@@ -80,7 +80,6 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
         try:
             job.measure([passage])
             turns.wait_for_turn(job)
-            model.check(passage)
             return list(turns.answers(job, [passage]))
         finally:
             turns.finish(job)
@@ -101,7 +100,7 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
         if not options and not has_placeholder(line["question"]):
             raise InputError("give two or more options, one on each line")
         passage = parse_passage({**line, "options": options or None})
-        doubts = [finding.message for finding in duplicate_options(passage.questions[0])]
+        doubts = list(filter(None, [about_equal_options(passage.questions[0])]))
         (answer,) = answers_to(passage)
         if tied := _tied(passage.questions[0].options, answer["probabilities"]):
             answer |= {"index": None, "evidence": []}

@@ -9,7 +9,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -17,12 +17,9 @@ from typing import Any
 from more_itertools import flatten
 from torch.nn.modules.module import register_module_forward_pre_hook
 
-from dcmn_plugin.answering.batching import in_parts
 from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE
 from dcmn_plugin.api import LoadedModel
 from dcmn_plugin.data import InputError, Passage, Question
-from dcmn_plugin.data.batching import fill
-from dcmn_plugin.data.readers import to_instance
 
 MOST_JOBS = 32
 # In seconds. A pause inside the model ends by itself, in case the job holds a lock that another needs.
@@ -67,7 +64,8 @@ class Turns:
         self.jobs: list[Job] = []
         self.is_stopping = False
         self._changed = threading.Condition()
-        self._alone: AbstractContextManager = nullcontext() if model.is_stateless else threading.Lock()
+        self._is_stateless = model.is_stateless
+        self._alone: AbstractContextManager = nullcontext() if self._is_stateless else threading.Lock()
 
     def admit(self, is_wanted: Callable[[], bool]) -> Job:
         """The caller must `finish` it."""
@@ -113,25 +111,27 @@ class Turns:
 
     def answers(self, job: Job, passages: Sequence[Passage]) -> Iterator[dict[str, Any]]:
         """One for each question."""
-        slices = flatten(in_parts(passage, DEFAULT_BATCH_SIZE) for passage in passages if passage.questions)
-        pause, context = LONGEST_PAUSE if self._model.is_stateless else 0.0, copy_context()
-        context.run(_running.set, job)
+        pause = LONGEST_PAUSE if self._is_stateless else 0.0
 
         def give_way(*unused: object) -> None:
             if _running.get() is job:
                 self.wait_for_turn(job, pause)
 
-        for batch in fill(slices, DEFAULT_BATCH_SIZE // 2, lambda passage: len(passage.questions)):
+        @contextmanager
+        def turn() -> Iterator[None]:
             self.wait_for_turn(job)
+            _running.set(job)  # each batch has a context of its own
             with self._alone, register_module_forward_pre_hook(give_way):
-                lines = context.run(self._model.predict_batch_instance, list(map(to_instance, batch)))
-            yield from flatten(line["answers"] for line in lines)
+                yield
+
+        lines = self._model.predict_passages(passages, DEFAULT_BATCH_SIZE // 2, turn=turn)
+        return flatten(line["answers"] for line in lines)
 
     def warm_up(self) -> None:
         """A model's first answer is slow: it may have layers to convert."""
         with suppress(InputError):  # a cloze model takes no such question
             passage = Passage("The shop shuts at five.", (Question("When?", ("At four", "At five")),))
-            self._model.predict_instance(to_instance(passage))
+            self._model.answer_all([passage], quiet=True)
 
     def refuse_all(self) -> None:
         """It takes no lock, so a signal's handler may call it."""

@@ -17,12 +17,11 @@ from typing import Any
 from werkzeug.datastructures import FileStorage
 
 from dcmn_plugin.api import LoadedModel
-from dcmn_plugin.audit.report import readers_notes, report, within_limit
+from dcmn_plugin.audit.report import report, within_limit
 from dcmn_plugin.audit.workbook import write_findings
-from dcmn_plugin.data import InputError, Passage
+from dcmn_plugin.data import InputError, Note, Passage
 from dcmn_plugin.data.found import listed
-from dcmn_plugin.data.readers import AutoReader
-from dcmn_plugin.data.readers.folders import every_file
+from dcmn_plugin.data.readers import AutoReader, PickedFiles
 from dcmn_plugin.web.turns import Busy, Dropped, Job, Turns
 
 logger = logging.getLogger(__name__)
@@ -122,14 +121,14 @@ class Uploads:
 
     def _read(
         self, job: Job, contents: dict[str, bytes], reader: AutoReader
-    ) -> tuple[list[Passage], list[str]]:
+    ) -> tuple[list[Passage], list[Note]]:
         """The passages and the readers' notes. All name the user's own file, and not our copy of it."""
-        with tempfile.TemporaryDirectory() as folder, readers_notes() as notes:
+        notes: list[Note] = []
+        with tempfile.TemporaryDirectory() as folder:
             for name, content in contents.items():
                 Path(folder, name).write_bytes(content)
             paths = sorted(os.path.join(folder, name) for name in contents)
             path = paths[0] if len(paths) == 1 else folder
-            reader.files = lambda data_path: every_file(paths)  # type: ignore[method-assign]
 
             def shown(text: str) -> str:
                 return text.replace(os.path.join(folder, ""), "").replace(folder, "the upload")
@@ -146,12 +145,16 @@ class Uploads:
 
             try:
                 with self._turns.stoppable(job):
-                    passages = within_limit(map(renamed, self._model.read(path, reader)), path)
-                return passages, [*map(shown, notes)]
+                    passages = within_limit(
+                        map(renamed, self._model.read(PickedFiles(path, paths), reader, notes)), path
+                    )
+                return passages, [replace(note, text=shown(note.text)) for note in notes]
             except InputError as error:
                 raise InputError(shown(str(error))) from None
 
-    def _audit(self, upload: Upload, job: Job, passages: list[Passage], notes: list[str]) -> dict[str, bytes]:
+    def _audit(
+        self, upload: Upload, job: Job, passages: list[Passage], notes: list[Note]
+    ) -> dict[str, bytes]:
         def ask(asked: Sequence[Passage], task: str) -> list[dict[str, Any]]:
             upload.task, upload.done, upload.total = task, 0, sum(len(each.questions) for each in asked)
             answers = []

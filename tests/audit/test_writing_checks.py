@@ -1,8 +1,30 @@
 import pytest
 
-from dcmn_plugin.audit.set_rules import set_findings
-from dcmn_plugin.audit.wording_rules import writing_findings
+from dcmn_plugin.audit import Case, rule
+from dcmn_plugin.audit.findings import RULES, QuestionSet, findings_of
+from dcmn_plugin.audit.readings import Reading
 from dcmn_plugin.data import Passage, Question
+
+
+def without_a_model(questions):
+    whole, unread = (
+        QuestionSet([(Passage("Text.", ()), each) for each in questions]),
+        Reading({"warnings": ["Unread."]}),
+    )
+    cases = (Case(*pair, unread, at, whole) for at, pair in enumerate(whole.asked))
+    return [(case.place, finding) for case in cases for finding in findings_of(case)]
+
+
+def test_a_rule_is_one_registered_function(monkeypatch):
+    monkeypatch.setattr("dcmn_plugin.audit.findings.RULES", dict(RULES))
+
+    @rule("warning", 0.2, "Shouting")
+    def shouting(case):
+        return "Use lower case." if case.question.text.isupper() else None
+
+    ((place, finding),) = without_a_model([Question(text, ("red", "blue")) for text in ("Who?", "WHY?")])
+    assert (place, finding.flag, finding.level, finding.priority) == (1, "shouting", "warning", 1.2)
+
 
 PLAIN = "Tea|Jam|Oil"
 
@@ -44,12 +66,12 @@ PLAIN = "Tea|Jam|Oil"
     ],
 )
 def test_each_rule_fires_on_its_flaw_and_not_on_its_neighbours(stem, options, flag):
-    found = writing_findings(Question(stem, tuple(options.split("|")), 0))
+    found = [each for _, each in without_a_model([Question(stem, tuple(options.split("|")), 0)])]
     assert [finding.flag for finding in found] == ([flag] if flag else [])
 
 
 def of_set(*questions):
-    return [(at, each.flag) for at, each in set_findings([(Passage("Text.", ()), q) for q in questions])]
+    return [(at, each.flag) for at, each in without_a_model(questions)]
 
 
 def test_a_missing_key_counts_only_beside_other_keys():

@@ -1,4 +1,5 @@
 import json
+import logging
 import re
 from pathlib import Path
 
@@ -187,3 +188,12 @@ def test_an_output_that_cannot_be_written_is_found_first(allennlp, archive, tmp_
     (tmp_path / "findings.xlsx").mkdir()
     assert "findings.xlsx cannot be written" in allennlp("audit", archive, QUESTIONS, "-s", tmp_path).error
     assert not asked
+
+
+def test_no_log_level_hides_a_readers_note_from_the_report(allennlp, archive, tmp_path):
+    logging.disable()
+    try:
+        allennlp("audit", archive, FIXTURES / "moodle_xml/quiz.xml", "-s", tmp_path)
+    finally:
+        logging.disable(logging.NOTSET)
+    assert "skipped 1 question: 1 essay" in (tmp_path / "report.html").read_text()
