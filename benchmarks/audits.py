@@ -6,10 +6,10 @@ from pathlib import Path
 
 import dcmn_plugin
 from dcmn_plugin.answering.journal import Journal
+from dcmn_plugin.answering.stamp import model_stamp
 from dcmn_plugin.answering.statistics import accuracy_interval, passage_numbers
 from dcmn_plugin.audit.audited import Audited
 from dcmn_plugin.data import Passage
-from dcmn_plugin.models.stamp import model_stamp
 
 
 def audit_parser(description: str) -> argparse.ArgumentParser:

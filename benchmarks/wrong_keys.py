@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.audits import audit_parser, audited_by, has_flag, share
 from benchmarks.ready import SETS, drawn
 from dcmn_plugin.audit.audited import Audited
-from dcmn_plugin.audit.findings import FLAGS
-from dcmn_plugin.audit.model_rules import model_findings, wrong_key_score
+from dcmn_plugin.audit.findings import RULES, Case, QuestionSet
+from dcmn_plugin.audit.model_rules import wrong_key, wrong_key_score
 from dcmn_plugin.data import Question
 
 
@@ -23,7 +23,7 @@ def with_other_keys(question: Question) -> list[Question]:
 
 def caught(each: Audited) -> float:
     return fmean(
-        any(finding.flag == "wrong_key" for finding in model_findings(changed, each.reading, set()))
+        bool(wrong_key(Case(each.passage, changed, each.reading, 0, QuestionSet([]))))
         for changed in with_other_keys(each.question)
     )
 
@@ -43,7 +43,7 @@ def main() -> None:
         "asked again": lambda each: each.reading.second is not None,
         "above advice": lambda each: each.level in ("error", "warning"),
         "ambiguous_or_hard": lambda each: each.labels["category"] == "ambiguous_or_hard",
-        **{flag: has_flag(flag) for flag in FLAGS},
+        **{flag: has_flag(flag) for flag in RULES},
     }
     for name, outcome in untouched.items():
         print(f"Untouched, {name}: {share(audited, outcome)}")

@@ -2,29 +2,23 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
-from itertools import product
+from functools import partial
+from itertools import islice, product
 from typing import Any
 
-import torch
-from allennlp.common.checks import ConfigurationError, check_for_gpu
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from allennlp.models.archival import load_archive
-from more_itertools import flatten
 
+from dcmn_plugin._host.devices import chosen_devices
 from dcmn_plugin.answering import MultipleChoicePredictor
-from dcmn_plugin.answering.lanes import is_stateless
-from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE
-from dcmn_plugin.answering.scorecard import Scorecard
+from dcmn_plugin.answering.evaluation import evaluate
 from dcmn_plugin.audit.audited import Audited, audit
 from dcmn_plugin.audit.labels import OwnLabels
 from dcmn_plugin.audit.readings import Answerer, read_questions
-from dcmn_plugin.data import InputError, Passage
-from dcmn_plugin.data.batching import fill
+from dcmn_plugin.data import Note, Passage
 from dcmn_plugin.data.readers import AutoReader, PassageReader, passage_of
-from dcmn_plugin.data.slices import slices
 from dcmn_plugin.models import AnsweringModel
-from dcmn_plugin.training.keyed_questions import KeyedQuestions
 
 Data = str | os.PathLike | Iterable[Any]
 
@@ -34,19 +28,7 @@ class LoadedModel(MultipleChoicePredictor):
 
     def evaluate(self, data: Data) -> dict[str, Any]:
         """The metrics that `allennlp evaluate` prints."""
-        read = map(passage_of, KeyedQuestions(AutoReader(self._dataset_reader)).read(data))
-        if not (passages := [self._checked(each) for each in read if each.questions]):
-            raise InputError("there are no questions to evaluate")
-        self._model.get_metrics(reset=True)  # earlier calls have been counted too
-        loss, scorecard = 0.0, Scorecard()
-        with torch.no_grad():
-            batches = fill(passages, DEFAULT_BATCH_SIZE, lambda passage: len(passage.questions))
-            for part in flatten(map(slices, batches)):
-                outputs = self._model(list(part.values()))
-                loss += float(outputs["loss"] * outputs["questions"])
-                scorecard.add(outputs)
-        metrics = self._model.get_metrics(reset=True)
-        return metrics | {"loss": loss / metrics["questions"]} | scorecard.metrics()
+        return evaluate(self, map(passage_of, AutoReader(self._dataset_reader).read(data)))
 
     def audit(self, data: Data) -> list[dict[str, Any]]:
         """The lines that `allennlp audit` writes to questions.jsonl."""
@@ -61,44 +43,38 @@ class LoadedModel(MultipleChoicePredictor):
         ask: Answerer | None = None,
     ) -> list[Audited]:
         """The audit. `ask` takes the place of this model's `answer_all`."""
-        for model, passage in product([self, *compared], passages):
-            model.check(passage)
+        # This model checks the passages before it answers any, unless it is asked one by one.
+        for model, passage in product([*compared, self] if ask else compared, passages):
+            model.checked(passage)
         readings = read_questions(
-            passages, ask or partial(self.answer_all, quiet=quiet), self._model.starts_trained
+            passages, ask or partial(self.answer_all, quiet=quiet), self._model.follows_prompts
         )
         others = [model.answer_all(passages, "second model", quiet) for model in compared]
         return list(audit(passages, readings, others, labels))
-
-    def check(self, passage: Passage) -> None:
-        """Raise an `InputError` if the model cannot take the passage."""
-        self._checked(passage)
-
-    @cached_property
-    def is_stateless(self) -> bool:
-        """Whether two threads may answer at once."""
-        return is_stateless(self, self._model)
 
     def reader(self, **settings: Any) -> AutoReader:
         """It suits each file, and prefers the model's own. `settings` are those of the `auto` reader."""
         return AutoReader(self._dataset_reader, max_instances=self._dataset_reader.max_instances, **settings)
 
-    def read(self, data: Data, reader: DatasetReader | None = None) -> Iterable[Passage]:
-        """As the audit reads: an unusable key is kept, to be flagged."""
+    def read(
+        self, data: Any, reader: DatasetReader | None = None, notes: list[Note] | None = None
+    ) -> Iterable[Passage]:
+        """As the audit reads: an unusable key is kept, to be flagged. `notes` gets the reader's."""
         reader = reader or self.reader()
-        if isinstance(reader, PassageReader):
-            reader.keep_bad_keys = True
-        return map(passage_of, reader.read(data))
+        if not isinstance(reader, PassageReader):
+            return map(passage_of, reader.read(data))
+        reader.keep_bad_keys = True
+        return islice(reader.read_passages(data, notes), reader.max_instances)
 
 
-def load(model: str | os.PathLike, cuda_device: int | None = None) -> LoadedModel:
+def load(model: str | os.PathLike, cuda_device: int | Sequence[int] | None = None) -> LoadedModel:
     """`model` is `fast`, `accurate`, a trained model's path, or an instruction-tuned model's name or folder.
 
-    With no `cuda_device` it takes the first GPU, if there is one. -1 is the CPU.
+    With no `cuda_device` it takes the first GPU, if there is one. -1 is the CPU. Several share the questions.
     """
-    if cuda_device is None:
-        cuda_device = 0 if torch.cuda.is_available() else -1
-    check_for_gpu(cuda_device)
-    archive = load_archive(model, cuda_device)
-    if not isinstance(archive.model, AnsweringModel):
+    first, *others = (load_archive(model, device) for device in chosen_devices(cuda_device))
+    if not isinstance(first.model, AnsweringModel):
         raise ConfigurationError(f"{model} is not a model that answers questions with options")
-    return LoadedModel(archive.model, archive.validation_dataset_reader)
+    loaded = LoadedModel(first.model, first.validation_dataset_reader)
+    loaded.copies = [archive.model for archive in others]
+    return loaded

@@ -60,7 +60,7 @@ def test_files_are_written_by_training_and_not_by_building(tmp_path):
 
 
 def test_threads_that_answer_side_by_side_change_no_counter(archive, monkeypatch):
-    monkeypatch.setattr("dcmn_plugin.answering.predictor.suits_lanes", lambda *parts: True)
+    monkeypatch.setattr("dcmn_plugin.answering.planner._count_lanes", lambda *given: 2)
     predictor = Predictor.from_path(archive)
     assert len(list(predictor.predict_passages(fixture_passages() * 8, 2))) == 24
     assert predictor._model.get_metrics()["questions"] == 0

@@ -21,6 +21,12 @@ def tiny_config(path, encoders, parser, folder):
             embedder["train_top_layers"] = 1
         if "shared_layers" in embedder["layout"]:
             embedder["layout"]["shared_layers"] = 1
+    if "text_field_embedder" in model:
+        own, embedder = config["dataset_reader"], model["text_field_embedder"]["token_embedders"]["tokens"]
+        for part in own["tokenizer"], own["token_indexers"]["tokens"], embedder:
+            if "model_name" in part:
+                part["model_name"] = encoders["bert"]
+        model = embedder
     if "features" in model:
         model["features"]["parser"] = parser
     if "pretrained_file" in model:

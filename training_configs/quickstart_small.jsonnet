@@ -2,21 +2,13 @@
 // this is a quick way to try a change end to end.
 local dcmn = import 'lib/dcmn.libsonnet';
 
-local encoder = '^embedder\\.encoder\\.transformer\\.';
-local lower_half = '(embeddings|encoder\\.layer\\.[0-2])\\.';
-
 dcmn.fine_tuned_minilm + dcmn.sample + {
   // To save time the backward pass stops half-way down, so it cannot reach marks on the input.
   model+: { embedder+: { mark_overlap: false } },
   trainer+: {
     num_epochs: 4,
     validation_metric: '-loss',
-    optimizer+: {
-      parameter_groups: [
-        [[encoder + lower_half], { requires_grad: false }],
-        [[encoder + '(?!' + lower_half + ')'], { lr: 1e-4 }],
-      ],
-    },
+    no_grad: ['^embedder\\.encoder\\.transformer\\.(embeddings|encoder\\.layer\\.[0-2])\\.'],
     checkpointer: { keep_most_recent_by_count: 4 },
   },
 }

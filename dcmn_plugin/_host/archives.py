@@ -5,6 +5,7 @@ import json
 import pickle
 import re
 import shutil
+import sys
 import tarfile
 import tempfile
 import zlib
@@ -15,11 +16,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from allennlp.common import Registrable
+from allennlp.common import Params, Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.common.meta import META_NAME, Meta
-from allennlp.models import archival
+from allennlp.common.params import parse_overrides, with_overrides
+from allennlp.data import Vocabulary
+from allennlp.models import Model, archival
 from safetensors import SafetensorError
 
 from dcmn_plugin.storage.checksums import check_weights, damaged
@@ -30,7 +33,8 @@ FORMAT_KEY = "dcmn_format"
 
 _stock_load_model = archival._load_model
 _stock_resolve_class_name = Registrable.resolve_class_name.__func__
-_other_ways: list[Callable[[str], str | None]] = []
+_stock_load_archive = archival.load_archive
+_config_finders: list[Callable[[str], Params | None]] = []
 
 
 def guard_archives() -> None:
@@ -38,18 +42,39 @@ def guard_archives() -> None:
     Meta.from_path = staticmethod(lambda path: Meta(json.loads(Path(path).read_text())["version"]))
     Registrable.resolve_class_name = classmethod(_resolve_class_name)
     vars(archival).update(cached_path=find_model, extracted_archive=_extracted, _load_model=_load_model)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("allennlp.") and vars(module).get("load_archive") is _stock_load_archive:
+            vars(module)["load_archive"] = _load_archive
 
 
-def also_find(as_archive: Callable[[str], str | None]) -> None:
-    """`as_archive` gives an archive's folder for a name that stands for a model in some other way."""
-    _other_ways.append(as_archive)
+def also_build(find_config: Callable[[str], Params | None]) -> None:
+    """`find_config` gives the config for a name that stands for a model with no weights of its own."""
+    _config_finders.append(find_config)
+
+
+def config_without_weights(model: str | PathLike) -> Params | None:
+    return next(filter(None, (find_config(str(model)) for find_config in _config_finders)), None)
+
+
+def _load_archive(
+    archive_file: str | PathLike, cuda_device: int = -1, overrides: Any = "", weights_file: str | None = None
+) -> archival.Archive:
+    if (found := config_without_weights(archive_file)) is None:
+        return _stock_load_archive(archive_file, cuda_device, overrides, weights_file)
+    changes = overrides if isinstance(overrides, dict) else parse_overrides(overrides)
+    config = Params(with_overrides(found.as_dict(quiet=True), changes))
+    readers = archival._load_dataset_readers(config.duplicate(), None)
+    model = Model.from_params(config.duplicate()["model"], vocab=Vocabulary()).eval()
+    if weights_file:
+        check_weights(weights_file)
+        model.load_state_dict(torch.load(weights_file, map_location="cpu", weights_only=True))
+    return archival.Archive(model.cuda(cuda_device) if cuda_device >= 0 else model, config, *readers, None)
 
 
 def find_model(model: str | PathLike) -> str:
     """The local path of an archive or a folder. A folder is checked here, an archive once it is unpacked."""
-    found = next(filter(None, (as_archive(str(model)) for as_archive in _other_ways)), model)
     try:
-        path = cached_path(found)
+        path = cached_path(model)
     except FileNotFoundError:
         raise FileNotFoundError(
             f"{model}: no such file or folder. A model is a trained one's path, `fast`, `accurate`, "

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 
-# Release 0.1.0's own configs have these, and users extend them with no linear head or a shallower encoder.
-_MAY_BE_IDLE = {
-    r"^linear_head\.",
-    r"^embedder\.encoder\.transformer\.(?!(embeddings|encoder\.layer\.[0-2])\.)",
-}
+from dcmn_plugin._host.migration import migrate_groups
 
 
 def grouped_optimizer(model: torch.nn.Module, optimizer: Lazy, no_grad: Sequence[str], strict: bool) -> Lazy:
@@ -21,28 +18,17 @@ def grouped_optimizer(model: torch.nn.Module, optimizer: Lazy, no_grad: Sequence
     trainable = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     for patterns, settings, *_ in [*groups, (no_grad, None)]:
         named = [w for name, w in model.named_parameters() if any(re.search(each, name) for each in patterns)]
-        if strict and not named and settings is not None and not _MAY_BE_IDLE.intersection(patterns):
+        if strict and not named and settings is not None:
             raise ConfigurationError(f"no weight's name matches the parameter group {patterns}; remove it")
         if settings is None or settings.get("requires_grad") is False:
             torch.nn.ParameterList(named).requires_grad_(False)
-    order = {weight: number for number, weight in enumerate(trainable.values())}
-
-    def regroup(built: torch.optim.Optimizer, saved: dict[str, Any]) -> None:
-        """Release 0.1.0 saved a distributed run with all its weights in the last group."""
-        pairs = list(zip(saved["param_groups"], built.param_groups, strict=False))
-        if any(len(was["params"]) != len(now["params"]) for was, now in pairs):
-            saved["param_groups"] = [
-                was | {"params": [order[w] for w in now["params"]]} for was, now in pairs
-            ]
-            used = {number for group in saved["param_groups"] for number in group["params"]}
-            saved["state"] = {number: each for number, each in saved["state"].items() if number in used}
 
     def construct(**unused: Any) -> torch.optim.Optimizer:
         built = optimizer.construct(
             model_parameters=[each for each in trainable.items() if each[1].requires_grad]
         )
         if groups:
-            built.register_load_state_dict_pre_hook(regroup)
+            built.register_load_state_dict_pre_hook(partial(migrate_groups, list(trainable.values())))
         return built
 
     return Lazy(construct)

@@ -3,6 +3,7 @@
 import importlib
 import importlib.metadata
 import importlib.util
+import secrets
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -37,6 +38,7 @@ def import_allennlp() -> None:
     _drop_add_special_tokens()
     _understand_modern_unions()
     _take_numbers_for_gpus()
+    _mend_the_log_writers()
     warnings.filterwarnings("ignore", category=FutureWarning, module=r"allennlp\.")
 
     # These import AllenNLP themselves, so they come last.
@@ -167,3 +169,24 @@ def _take_numbers_for_gpus() -> None:
         return torch.device("cuda", device) if isinstance(device, int) and device >= 0 else original(device)
 
     vars(util)["int_to_device"] = int_to_device
+
+
+def _mend_the_log_writers() -> None:
+    callbacks = importlib.import_module("allennlp.training.callbacks")
+    writer, wandb = callbacks.log_writer.LogWriterCallback, callbacks.WandBCallback
+    on_batch, on_start = writer.on_batch, wandb.on_start
+
+    def with_earlier_weights(self: Any, trainer: Any, *args: Any, **kwargs: Any) -> None:
+        """The first batch of a run, or of its recovery, has no earlier weights to measure its update from."""
+        if self._param_updates is None and self.trainer and self._should_log_distributions_this_batch():
+            self._param_updates = {
+                name: each.detach().cpu().clone() for name, each in trainer.model.named_parameters()
+            }
+        on_batch(self, trainer, *args, **kwargs)
+
+    def with_a_name(self: Any, *args: Any, **kwargs: Any) -> None:
+        """wandb has dropped the function by which AllenNLP names a new run."""
+        self._run_id = self._run_id or secrets.token_hex(4)
+        on_start(self, *args, **kwargs)
+
+    writer.on_batch, wandb.on_start = with_earlier_weights, with_a_name

@@ -5,6 +5,8 @@ import inspect
 import logging
 import os
 import random
+from collections.abc import Iterator
+from contextlib import nullcontext
 from copy import deepcopy
 from functools import cached_property, wraps
 from typing import Any
@@ -12,21 +14,25 @@ from typing import Any
 import numpy
 import torch
 from allennlp.common.checks import ConfigurationError
-from allennlp.training import GradientDescentTrainer, NoOpTrainer, Trainer
+from allennlp.data import DataLoader
+from allennlp.training import GradientDescentTrainer, NoOpTrainer, Trainer, TrainerCallback
 from allennlp.training.trainer import TrainerCheckpoint
+from torch.nn.parallel import DistributedDataParallel
 
+from dcmn_plugin._host.devices import half_precision, half_type, over_workers
 from dcmn_plugin._host.parameter_groups import grouped_optimizer
 from dcmn_plugin._host.run_files import save_whole
-from dcmn_plugin._host.workers import over_workers
 
 logger = logging.getLogger(__name__)
 
 
 @Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
 class RecoverableTrainer(GradientDescentTrainer):
-    """`use_amp` means bfloat16 here. That needs no loss scaling, and also runs on a CPU."""
+    """`use_amp` means bf16, which also runs on a CPU. A card without it gets fp16 or float32."""
 
     _num_epochs: int
+    _scaler: Any
+    data_loader: DataLoader
     _best_model_filename: str | None
 
     def __init__(self, *args: Any, use_amp: bool = False, **kwargs: Any) -> None:
@@ -34,7 +40,14 @@ class RecoverableTrainer(GradientDescentTrainer):
         for key in kwargs.keys() - inspect.signature(GradientDescentTrainer.__init__).parameters.keys():
             raise ConfigurationError(f"unknown key trainer.{key}")
         super().__init__(*args, **kwargs)
-        self._bf16 = use_amp
+        self._in_half = use_amp
+        parts = list(self.model.modules())
+        self._allows_fp16 = all(getattr(each, "allows_fp16", True) for each in parts)
+        needs_half = use_amp or any(getattr(each, "trains_in_half", False) for each in parts)
+        if needs_half and half_type(self.cuda_device, self._allows_fp16) == torch.float16:
+            self._scaler = torch.amp.GradScaler(self.cuda_device.type)
+            self._callbacks.append(_ScaledBackward(self._serialization_dir))
+        self._dealt: _DealtBatches | None = None
         # Epoch zero takes no steps, and so gives the untrained model its chance to be the best.
         self._has_epoch_zero = (
             getattr(self.model, "starts_trained", False) and self._validation_data_loader is not None
@@ -60,8 +73,13 @@ class RecoverableTrainer(GradientDescentTrainer):
         return super().train()
 
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
-        in_bf16 = self._bf16 and for_training
-        with torch.autocast(self.cuda_device.type, torch.bfloat16, enabled=in_bf16, cache_enabled=False):
+        ddp, dealt = self._pytorch_model, self._dealt
+        # Workers need exchange gradients only for the last of the batches that make up a step.
+        skips_sync = for_training and dealt is not None and dealt.are_in_step and batch is not dealt.latest
+        with (
+            ddp.no_sync() if skips_sync and isinstance(ddp, DistributedDataParallel) else nullcontext(),
+            half_precision(self.cuda_device, self._allows_fp16, self._in_half and for_training),
+        ):
             return super().batch_outputs(batch, for_training)
 
     @cached_property
@@ -76,6 +94,7 @@ class RecoverableTrainer(GradientDescentTrainer):
         own = {
             **(self._shuffling_at_epoch_start if self._batches_in_epoch_completed else _shuffling_state()),
             "data": self._data_stamps,
+            "scaler": self._scaler and self._scaler.state_dict(),
             "torch": torch.get_rng_state(),
             "cuda": torch.cuda.get_rng_state(self.cuda_device) if self.cuda_device.type == "cuda" else None,
         }
@@ -95,6 +114,8 @@ class RecoverableTrainer(GradientDescentTrainer):
         if of_workers := torch.load(latest[1], map_location="cpu", mmap=True).get("randomness"):
             # A copy lets go of the file, which Windows could not otherwise remove.
             self._recovered_randomness = own = deepcopy(of_workers[self._rank])
+            if self._scaler and own.get("scaler"):
+                self._scaler.load_state_dict(own["scaler"])
             if any(over_workers(own.get("data", self._data_stamps) != self._data_stamps)):
                 raise ConfigurationError(
                     "the training or validation data has changed since the checkpoint was written; "
@@ -127,7 +148,12 @@ class RecoverableTrainer(GradientDescentTrainer):
         if is_resumed and self._recovered_randomness:
             _restore(self._recovered_randomness, self.cuda_device)
         self._shuffling_at_epoch_start = _shuffling_state()
-        metrics = super()._train_epoch(epoch)
+        loader = self.data_loader
+        self.data_loader = self._dealt = _DealtBatches(loader)
+        try:
+            metrics = super()._train_epoch(epoch)
+        finally:
+            self.data_loader = loader
         if is_resumed and "loss" not in metrics:
             # No batch was left, so AllenNLP did not tell the model that the epoch is over.
             self.model.get_metrics(reset=True)
@@ -136,6 +162,43 @@ class RecoverableTrainer(GradientDescentTrainer):
 
     def _save_model_state(self, path: str) -> None:
         save_whole((self._ddp_wrapped_model or self.model).state_dict(), path)
+
+
+class _DealtBatches:
+    """A loader for one epoch. AllenNLP takes a whole step's batches first, so the `latest` ends the step."""
+
+    def __init__(self, loader: DataLoader) -> None:
+        self._loader, self.count = loader, 0
+        self.latest: Any = None
+        try:
+            length = len(loader)
+        except TypeError:  # a stream
+            length = None
+        # A worker that ran out early would wait for gradients that the others do not send.
+        self.are_in_step = len(set(over_workers(length))) == 1 and length is not None
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def __iter__(self) -> Iterator[Any]:
+        for batch in self._loader:
+            self.latest, self.count = batch, self.count + 1
+            yield batch
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+
+class _ScaledBackward(TrainerCallback):
+    """AllenNLP's own forgets to divide a scaled loss among the batches of a step."""
+
+    def on_backward(
+        self, trainer: Any, batch_outputs: dict[str, torch.Tensor], backward_called: bool, **kwargs: Any
+    ) -> bool:
+        if not backward_called:
+            batches = 1 + (trainer._dealt.count - 1) % trainer._num_gradient_accumulation_steps
+            trainer._scaler.scale(batch_outputs["loss"] / batches).backward()
+        return True
 
 
 @Trainer.register("no_op", exist_ok=True)

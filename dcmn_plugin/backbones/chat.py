@@ -10,12 +10,15 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM
 from transformers.initialization import no_init_weights
 
+from dcmn_plugin._host.devices import half_precision
 from dcmn_plugin.backbones.pretrained import load_config, load_pretrained
 from dcmn_plugin.backbones.rows import Encoded, Row
 
 
 class ChatModel(torch.nn.Module):
     """It is never trained. The scores are the logits of the tokens in `letters`, after each row's last."""
+
+    allows_fp16 = False
 
     def __init__(self, model_name: str, load_weights: bool, letters: list[int]) -> None:
         super().__init__()
@@ -40,12 +43,11 @@ class ChatModel(torch.nn.Module):
                 # Reading adds to the memory, and not every kind of memory can be wound back.
                 own, scores[row], _ = self._read(row.token_ids[len(opening) :], copy.deepcopy(memory))
                 vectors[row] = torch.cat([passage, own])
-        kept = [vectors[row].new_ones(len(row), dtype=torch.bool) for row in rows]
-        return Encoded([vectors[row] for row in rows], kept, torch.stack([scores[row] for row in rows]))
+        return Encoded([vectors[row] for row in rows], torch.stack([scores[row] for row in rows]))
 
     def _read(self, token_ids: Sequence[int], memory: Any) -> tuple[Tensor, Tensor, Any]:
         device = self.transformer.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type != "cpu"):
+        with half_precision(device, allows_fp16=False, enabled=device.type != "cpu"):
             output = self.transformer(
                 torch.tensor([token_ids], device=device),
                 cache=memory,

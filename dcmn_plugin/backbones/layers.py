@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from dcmn_plugin._host.devices import half_precision
 from dcmn_plugin.backbones.rows import (
     QUESTION_TOKENS_PER_ROW,
     SEES_ALL_OPTIONS,
@@ -33,20 +34,19 @@ class Words:
         )
         by_row = zip(rows, self.embeddings(ids).split(list(map(len, rows))), strict=True)
         vectors = [words if row.marks is None else words + row.marks for row, words in by_row]
-        return Encoded(vectors, [ids.new_ones(len(row), dtype=torch.bool) for row in rows])
+        return Encoded(vectors)
 
 
 @dataclass
 class Layers:
-    """`run` takes and returns (rows, tokens, hidden). It is given only the tokens that `below` kept."""
+    """`run` takes and returns (rows, tokens, hidden)."""
 
     below: Backbone
     run: Run
     tokens_per_pass: int | None
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
-        vectors, kept, _ = self.below.encode(rows)
-        rows = kept_tokens(rows, kept)
+        vectors = self.below.encode(rows).vectors
         # One row keeps a CPU busy, and there padding would only add work.
         max_tokens = self.tokens_per_pass or (1 if vectors[0].is_cpu else GPU_TOKENS_PER_PASS)
         for group in _of_like_length(rows, max_tokens):
@@ -54,12 +54,7 @@ class Layers:
             outputs = self.run(padded, arrangement([rows[at] for at in group], padded.device))
             for at, output in zip(group, outputs.to(padded.dtype), strict=True):
                 vectors[at] = output[: len(rows[at])]
-        return Encoded(vectors, kept)
-
-
-def kept_tokens(rows: Sequence[Row], kept: Sequence[Tensor]) -> list[Row]:
-    pairs = zip(rows, kept, strict=True)
-    return [row if mask.all() else row.only(mask.nonzero()[:, 0].tolist()) for row, mask in pairs]
+        return Encoded(vectors)
 
 
 def _of_like_length(rows: Sequence[Row], max_tokens: int) -> Iterator[list[int]]:
@@ -86,11 +81,11 @@ class SharedPassages:
         )
         joined, places = zip(*map(self._join, groups), strict=True)
         found = {
-            row: (vectors[indices], kept[indices])
-            for of_group, vectors, kept in zip(places, *self.below.encode(joined)[:2], strict=True)
+            row: vectors[indices]
+            for of_group, vectors in zip(places, self.below.encode(joined).vectors, strict=True)
             for row, indices in of_group.items()
         }
-        return Encoded([found[row][0] for row in rows], [found[row][1] for row in rows])
+        return Encoded([found[row] for row in rows])
 
     def _join(self, rows: list[Row]) -> tuple[Row, dict[Row, list[int]]]:
         """The one row, and where the tokens of each of `rows` lie in it."""
@@ -107,7 +102,7 @@ class SharedPassages:
 
 @dataclass
 class LowPrecision:
-    """The same layers twice: `in_int8` while `weight` is on a CPU, and elsewhere `in_floats`, as bf16."""
+    """The same layers twice: `in_int8` while `weight` is on a CPU, and elsewhere `in_floats`."""
 
     in_int8: Backbone
     in_floats: Backbone
@@ -116,5 +111,5 @@ class LowPrecision:
     def encode(self, rows: Sequence[Row]) -> Encoded:
         if self.weight.is_cpu:
             return self.in_int8.encode(rows)
-        with torch.autocast(self.weight.device.type, torch.bfloat16):
+        with half_precision(self.weight.device, allows_fp16=False):
             return self.in_floats.encode(rows)

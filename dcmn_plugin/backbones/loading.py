@@ -2,7 +2,7 @@ from allennlp.common.checks import ConfigurationError
 from transformers.initialization import no_init_weights
 
 from dcmn_plugin.backbones.encoders import FAMILIES, Encoder
-from dcmn_plugin.backbones.exports.exported import EXPORT_KEY, ExportedEncoder
+from dcmn_plugin.backbones.exports.exported import EXPORT_KEY, ExportedEncoder, load_export
 from dcmn_plugin.backbones.pretrained import load_config
 
 
@@ -12,7 +12,7 @@ def load_encoder(
     """`dropout` replaces every dropout rate in the encoder's own config."""
     config = load_config(model_name)
     if hasattr(config, EXPORT_KEY):
-        return ExportedEncoder(config, model_name)
+        return load_export(config, model_name)
     if config.model_type not in FAMILIES:
         raise ConfigurationError(
             f"{model_name} is a {config.model_type} model; the supported types are {', '.join(FAMILIES)}"

@@ -18,16 +18,6 @@ _PADDING_BLOCK = SHARED - 1
 QUESTION_TOKENS_PER_ROW = 384
 
 
-@dataclass(frozen=True)
-class Prompt:
-    """Where the texts lie in a row that holds one whole question. Each passage token has a sentence id."""
-
-    passage: range
-    sentence_ids: list[int]
-    question: range
-    options: list[range]
-
-
 @dataclass(eq=False)
 class Row:
     """One sequence for the encoder, with an entry for each token in every list.
@@ -45,7 +35,6 @@ class Row:
     question_blocks: list[int] = field(default_factory=list)
     option_blocks: list[int] = field(default_factory=list)
     shared: int | None = None
-    prompt: Prompt | None = None
     marks: Tensor | None = None
 
     def __len__(self) -> int:
@@ -56,12 +45,6 @@ class Row:
 
     def opening(self) -> tuple[int, ...]:
         return tuple(self.token_ids[: self.shared or 0])
-
-    def only(self, indices: Sequence[int]) -> "Row":
-        """These tokens alone, at the positions that they had."""
-        lists = self.token_ids, self.positions, self.segments, self.question_blocks, self.option_blocks
-        token_ids, positions, segments, questions, options = ([each[at] for at in indices] for each in lists)
-        return Row(token_ids, positions, segments, questions, options)
 
     def add(
         self,
@@ -111,18 +94,16 @@ def arrangement(rows: Sequence[Row], device: torch.device) -> Arrangement:
 
 class Encoded(NamedTuple):
     """
-    vectors: (kept tokens, hidden) for each row
-    kept: (tokens,) for each row, false where a token was dropped
+    vectors: (tokens, hidden) for each row
     option_scores: (rows, letters), the language model's own logits, if it is asked for them
     """
 
     vectors: list[Tensor]
-    kept: list[Tensor]
     option_scores: Tensor | None = None
 
-    def by_row(self) -> list["Encoded"]:
-        scores = [None] * len(self.vectors) if self.option_scores is None else self.option_scores.split(1)
-        return [Encoded([v], [k], s) for v, k, s in zip(self.vectors, self.kept, scores, strict=True)]
+    def by_row(self) -> list[tuple[Tensor, Tensor | None]]:
+        scores = [None] * len(self.vectors) if self.option_scores is None else self.option_scores
+        return list(zip(self.vectors, scores, strict=True))
 
 
 class Backbone(Protocol):

@@ -12,9 +12,9 @@ from pathlib import Path
 import torch
 from allennlp.common.checks import ConfigurationError
 
-from dcmn_plugin.backbones.best_sentences import BestSentences
+from dcmn_plugin._host.devices import half_precision
 from dcmn_plugin.backbones.encoders import Encoder, T5Encoder
-from dcmn_plugin.backbones.exports.exported import ExportedEncoder
+from dcmn_plugin.backbones.exports.exported import ExportedEncoder, ExportedT5
 from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.decoder import Int8Decoder
 from dcmn_plugin.backbones.int8.layers import Int8Layers, Int8SharedPassages
@@ -34,7 +34,6 @@ class Plan:
     bf16: bool
     low_precision: bool
     shared_layers: int = 0
-    kept_sentences: int | None = None
 
 
 class Stack:
@@ -72,13 +71,11 @@ class Stack:
         stop, dtype = (depth, torch.float32) if self._trained else (None, torch.float16)
         fingerprint = Fingerprint(encoder, self._trained, source if plan.low_precision else None)
         layers = self._in_floats(stop)
-        if plan.low_precision and isinstance(encoder, T5Encoder):
+        if isinstance(encoder, ExportedT5) or (plan.low_precision and isinstance(encoder, T5Encoder)):
             shared = Int8SharedPassages(encoder, plan.shared_layers, fingerprint, plan.separator)
             in_int8 = self._above(shared, stop, partial(Int8Layers, encoder, fingerprint))
             layers = LowPrecision(in_int8, layers, encoder.word_embeddings.weight)
-        recipe = (
-            f"{plan.shared_layers}-{plan.kept_sentences or 'all'}-{'low' if plan.low_precision else 'full'}"
-        )
+        recipe = f"{plan.shared_layers}-{'low' if plan.low_precision else 'full'}"
         return Stored(layers, fingerprint, recipe, dtype, os.environ.get(VECTOR_STORE_VARIABLE))
 
     def _in_floats(self, stop: int | None) -> Backbone:
@@ -90,17 +87,15 @@ class Stack:
 
     def _above(self, shared: Backbone, stop: int | None, layers: Callable[..., Backbone]) -> Backbone:
         """The layers up to `stop`, over the `shared` ones if the plan has any."""
-        start, count = self.plan.shared_layers, self.plan.kept_sentences
+        start = self.plan.shared_layers
         below = shared if start else Words(self._encoder.word_embeddings)
-        below = BestSentences(below, count) if count else below
         return below if start == stop else layers(below, start, stop)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         # Validation and prediction stay in full precision, where the batch cannot move a probability.
-        # Casts are not cached, or one made in a pass without gradients could serve a pass with them.
-        device = self._encoder.word_embeddings.weight.device.type
-        in_bf16 = self._trained.training and (self.plan.bf16 or torch.is_autocast_enabled(device))
-        with torch.autocast(device, torch.bfloat16, enabled=in_bf16, cache_enabled=False):
+        device = self._encoder.word_embeddings.weight.device
+        in_half = self._trained.training and (self.plan.bf16 or torch.is_autocast_enabled(device.type))
+        with half_precision(device, getattr(self._encoder, "allows_fp16", False), in_half):
             return self._top.encode(rows)
 
     def train(self, mode: bool) -> None:

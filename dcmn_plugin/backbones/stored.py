@@ -44,22 +44,21 @@ class Stored:
             Path(self.folder, f"{self.fingerprint()}-{self.recipe}-{device.type}") if self.folder else None
         )
         paths = {row: folder / f"{_hash(row)}.safetensors" for row in rows} if folder else {}
-        found = {row: stored for row, path in paths.items() if (stored := _read(path))}
+        found = {row: stored for row, path in paths.items() if (stored := _read(path)) is not None}
         if unread := [row for row in rows if row not in found]:
             with torch.autocast(device.type, enabled=False):  # nor may the trainer's `use_amp` change one
                 encoded = self.below.encode(unread)
-            for row, vectors, kept in zip(unread, encoded.vectors, encoded.kept, strict=True):
-                found[row] = {"vectors": vectors.to(self.dtype).contiguous(), "kept": kept}
+            for row, vectors in zip(unread, encoded.vectors, strict=True):
+                found[row] = vectors.to(self.dtype).contiguous()
                 if paths and self._is_writable:
                     self._store(found[row], paths[row])
-        recalled = [found[row]["vectors"].to(device, torch.float32) for row in rows]
-        return Encoded(recalled, [found[row]["kept"].to(device) for row in rows])
+        return Encoded([found[row].to(device, torch.float32) for row in rows])
 
-    def _store(self, tensors: dict[str, Tensor], path: Path) -> None:
+    def _store(self, vectors: Tensor, path: Path) -> None:
         partial = path.with_suffix(f".{threading.get_native_id()}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(save(tensors | {"checksum": _checksum(tensors)}))
+            partial.write_bytes(save({"vectors": vectors, "checksum": _checksum(vectors)}))
             partial.replace(path)
         except OSError as error:  # a store only saves time, so the run goes on
             logger.warning("No more vectors are stored in %s: %s", self.folder, error.strerror)
@@ -73,15 +72,14 @@ def _hash(row: Row) -> str:
     return hashlib.sha256(content + (b"" if row.marks is None else bytes_of(row.marks))).hexdigest()
 
 
-def _read(path: Path) -> dict[str, Tensor] | None:
-    """None for a file that is missing or damaged. The first release's files have no checksum."""
+def _read(path: Path) -> Tensor | None:
+    """None for a file that is missing or damaged."""
     try:
         tensors = load(path.read_bytes())
-        expected = _checksum(tensors)
+        return tensors["vectors"] if tensors["checksum"].equal(_checksum(tensors["vectors"])) else None
     except (OSError, SafetensorError, KeyError):
         return None
-    return tensors if tensors.pop("checksum", expected).equal(expected) else None
 
 
-def _checksum(tensors: dict[str, Tensor]) -> Tensor:
-    return torch.tensor([zlib.crc32(bytes_of(tensors[name])) for name in ("vectors", "kept")])
+def _checksum(vectors: Tensor) -> Tensor:
+    return torch.tensor([zlib.crc32(bytes_of(vectors))])

@@ -1,6 +1,6 @@
 from dcmn_plugin._host.remedies import check_arguments_with
 from dcmn_plugin.commands.ablate import Ablate
-from dcmn_plugin.commands.arguments import check_device
+from dcmn_plugin.commands.arguments import choose_devices
 from dcmn_plugin.commands.audit import Audit
 from dcmn_plugin.commands.ensemble import Combine
 from dcmn_plugin.commands.evaluate import Evaluate
@@ -13,6 +13,6 @@ from dcmn_plugin.commands.train import Train
 
 check_arguments_with(refuse_overwriting)
 check_arguments_with(refuse_unwritable)
-check_arguments_with(check_device)
+check_arguments_with(choose_devices)
 
 __all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]

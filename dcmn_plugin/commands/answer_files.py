@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from dcmn_plugin.answering.journal import Journal
+from dcmn_plugin.answering.stamp import model_stamp
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.found import counted
 from dcmn_plugin.data.writers.answer_table import write_answer_table
-from dcmn_plugin.models.stamp import model_stamp
 from dcmn_plugin.storage.checksums import file_hash
 from dcmn_plugin.storage.whole_files import is_replaceable, naming_failures, whole_file
 

@@ -1,14 +1,17 @@
 """Flags that commands share."""
 
 import argparse
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import torch
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
 from allennlp.data import DatasetReader
+from allennlp.models.archival import load_archive
 
+from dcmn_plugin._host.devices import chosen_devices
 from dcmn_plugin.storage.whole_files import PARTIAL
 
 MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, or an instruction-tuned model's name"
@@ -16,7 +19,25 @@ MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, or an i
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("archive_file", help=MODEL_HELP)
-    parser.add_argument("--cuda-device", type=int, default=-1, help="the GPU to use, if any")
+    parser.add_argument("--cuda-device")
+    add_device_flag(parser)
+
+
+def add_device_flag(parser: argparse.ArgumentParser) -> None:
+    """Changes the flag that AllenNLP's commands have already."""
+    flag = parser._option_string_actions["--cuda-device"]
+    flag.dest, flag.default, flag.metavar, flag.type = "cuda_devices", None, "N[,N...]", device_numbers
+    flag.help = "GPUs that share the questions, as in 0,1, or -1 for the CPU (default: the first GPU, if any)"
+
+
+def device_numbers(text: str) -> list[int]:
+    return list(map(int, text.strip("[]").split(",")))
+
+
+def other_copies(args: argparse.Namespace) -> list[Any]:
+    """The model again, on each device after the first."""
+    load = partial(load_archive, args.archive_file, overrides=args.overrides, weights_file=args.weights_file)
+    return [load(device).model for device in args.cuda_devices[1:]]
 
 
 def add_reader_flag(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +75,7 @@ def check_batch_size(args: argparse.Namespace) -> None:
         raise ConfigurationError(f"--batch-size must be at least 1, not {args.batch_size}")
 
 
-def check_device(args: argparse.Namespace) -> None:
-    if (device := getattr(args, "cuda_device", -1)) >= 0 and device >= (count := torch.cuda.device_count()):
-        found = f"the last GPU is number {count - 1}" if count else "torch finds no GPU"
-        raise ConfigurationError(f"--cuda-device is {device}, but {found}; leave it out to use the CPU")
+def choose_devices(args: argparse.Namespace) -> None:
+    if "cuda_devices" in args:
+        args.cuda_devices = chosen_devices(args.cuda_devices)
+        args.cuda_device = args.cuda_devices[0]

@@ -11,7 +11,7 @@ from allennlp.common.meta import META_NAME, Meta
 from allennlp.data import Vocabulary
 from allennlp.models.archival import CONFIG_NAME, archive_model, get_weights_path
 
-from dcmn_plugin._host.archives import model_folder
+from dcmn_plugin._host.archives import config_without_weights, model_folder
 from dcmn_plugin._host.run_files import save_whole
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
@@ -60,6 +60,11 @@ def combine(args: argparse.Namespace) -> None:
 
 
 def _unpack(model: str, target: Path) -> Params:
+    if config := config_without_weights(model):
+        target.mkdir(parents=True)
+        config.to_file(str(target / CONFIG_NAME))
+        (target / "weights.th").touch()
+        return config
     with model_folder(model) as source:
         _copy_model(source, target)
     return Params.from_file(target / CONFIG_NAME)

@@ -8,8 +8,8 @@ from allennlp.common.meta import META_NAME, Meta
 from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 
 from dcmn_plugin._host.run_files import save_whole
-from dcmn_plugin.backbones.exports.exported import ExportedEncoder
-from dcmn_plugin.backbones.exports.exporting import export_encoder
+from dcmn_plugin.backbones.exports.exported import ExportedEncoder, ExportedT5
+from dcmn_plugin.backbones.exports.exporting import export_encoder, weights_left_in_torch
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.encoding import TransformerEmbedder
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
@@ -56,11 +56,12 @@ def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     embedder = getattr(archive.model, "embedder", None)
     if not isinstance(embedder, TransformerEmbedder):
         raise ConfigurationError(f"{args.archive_file} has no transformer encoder to export")
-    if isinstance(embedder.encoder, ExportedEncoder):
+    if isinstance(embedder.encoder, ExportedEncoder | ExportedT5):
         raise ConfigurationError(f"{args.archive_file} is an export already; export the model.tar.gz instead")
     weights = archive.model.state_dict()
     weights = {name: weight for name, weight in weights.items() if not name.startswith("embedder.encoder.")}
-    weights["embedder.encoder.words.weight"] = embedder.encoder.word_embeddings.weight.detach()
+    for name, weight in weights_left_in_torch(embedder.encoder, args.int8).items():
+        weights[f"embedder.encoder.{name}"] = weight
     save_whole(weights, folder / "weights.th")
     embedder.layout.tokenizer.pretrained.save_pretrained(folder / SAVED_ENCODER_FOLDER)
     export_encoder(

@@ -20,7 +20,17 @@ from dcmn_plugin.data import InputError
 from dcmn_plugin.storage.whole_files import system_error
 from dcmn_plugin.training.worker_errors import unwrapping_worker_errors
 
-PRINT_RESULTS_ONLY = ("ablate", "audit", "ensemble", "evaluate", "export", "init", "predict", "serve")
+PRINT_RESULTS_ONLY = (
+    "ablate",
+    "audit",
+    "ensemble",
+    "evaluate",
+    "export",
+    "init",
+    "predict",
+    "print-results",
+    "serve",
+)
 # These say what was found in the data, why a first use is slow, and which answers were kept from before.
 NOTICES = ("dcmn_plugin.found", "dcmn_plugin.backbones", "dcmn_plugin.commands")
 _SIGPIPE = 13  # Windows has no name for it

@@ -2,18 +2,20 @@
 
 import argparse
 import glob
+import json
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
+from more_itertools import duplicates_everseen
 
-from dcmn_plugin.commands.evaluated_files import outputs_of
 from dcmn_plugin.data.files import STANDARD_INPUT
 from dcmn_plugin.storage.whole_files import is_replaceable
 
@@ -36,7 +38,9 @@ REPORTS = {
 
 def refuse_overwriting(args: argparse.Namespace) -> None:
     """Goes by the names of the arguments, which all commands share."""
-    written = outputs_of(args) if "auto_names" in args else _named(args, "output_file", "output_path")
+    written = _named(args, "output_file", "output_path")
+    if "auto_names" in args:
+        written = [each for _, *outputs in evaluated_files(args) for each in outputs if each]
     for folder in _named(args, "serialization_dir"):
         reports = REPORTS.get(args.func.__name__, ())
         written += [folder] if getattr(args, "force", False) else [Path(folder, each) for each in reports]
@@ -47,6 +51,28 @@ def refuse_overwriting(args: argparse.Namespace) -> None:
                     f"writing {target} would overwrite the input, {source}, or become part of it; "
                     "name another place for the output"
                 )
+
+
+def evaluated_files(args: argparse.Namespace) -> list[tuple[Any, str | None, str | None]]:
+    """Each input of `evaluate`, with its files of metrics and of predictions. No two may be one file."""
+    try:  # as AllenNLP splits them
+        inputs = json.loads(f"[{args.input_file}]")
+    except ValueError:
+        inputs = args.input_file.split(",")
+
+    def outputs(given: str | None, kind: str, ending: str) -> list[Any]:
+        if given and args.auto_names in (kind, "ALL"):
+            return [str(each.parent / (each.stem + ending)) for each in map(Path, map(str, inputs))]
+        if given and len(given.split(",")) != len(inputs):
+            raise ConfigurationError(f"name one output for each input, with commas between them, not {given}")
+        return [*given.split(",")] if given else [None] * len(inputs)
+
+    metrics = outputs(args.output_file, "METRICS", ".outputs")
+    predictions = outputs(args.predictions_output_file, "PREDS", ".preds")
+    files = filter(is_replaceable, filter(None, metrics + predictions))
+    if repeated := list(duplicates_everseen(files, os.path.realpath)):
+        raise ConfigurationError(f"two of the outputs would be written to {repeated[0]}; rename one")
+    return list(zip(inputs, metrics, predictions, strict=True))
 
 
 def _named(args: argparse.Namespace, *names: str) -> list[str | Path]:
@@ -94,9 +120,8 @@ def _holds(outer: Path, inner: Path) -> bool:
 def refuse_unwritable(args: argparse.Namespace) -> None:
     """Goes by the names of the arguments, which all commands share."""
     command = args.func.__name__ if "func" in args else ""
-    for files in filter(None, map(vars(args).get, ("output_file", "predictions_output_file"))):
-        for file in files.split(",") if command == "evaluate" else [files]:
-            check_writable_file(file)
+    if command != "evaluate" and getattr(args, "output_file", None):  # that one tries its own
+        check_writable_file(args.output_file)
     if folder := getattr(args, "serialization_dir", None):
         check_writable_folder(Path(folder))
         for report in REPORTS.get(command, ()) if Path(folder).exists() else ():

@@ -16,7 +16,13 @@ from more_itertools import consume, peekable
 from dcmn_plugin.answering import MultipleChoicePredictor
 from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE
 from dcmn_plugin.commands.answer_files import journal_beside, write_lines, write_table
-from dcmn_plugin.commands.arguments import add_reader_flag, check_batch_size, named_reader
+from dcmn_plugin.commands.arguments import (
+    add_device_flag,
+    add_reader_flag,
+    check_batch_size,
+    named_reader,
+    other_copies,
+)
 from dcmn_plugin.commands.printing import print_now
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.files import STANDARD_INPUT, suffix_of
@@ -33,6 +39,7 @@ class Predict(stock.Predict):
         subparser = super().add_subparser(parser)
         subparser.epilog = "Example: allennlp predict fast questions.jsonl"
         add_reader_flag(subparser)
+        add_device_flag(subparser)
         subparser.add_argument(
             "--recover", action="store_true", help="go on from where a run with this --output-file stopped"
         )
@@ -47,6 +54,7 @@ def predict(args: argparse.Namespace) -> None:
     allennlp_logging.FILE_FRIENDLY_LOGGING = args.file_friendly_logging
     predictor = stock._get_predictor(args)
     if isinstance(predictor, MultipleChoicePredictor):
+        predictor.copies = other_copies(args)
         _write_answers(predictor, args)
     elif args.reader or args.recover:
         flag = "--reader" if args.reader else "--recover"

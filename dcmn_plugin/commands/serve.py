@@ -37,7 +37,7 @@ def serve(args: argparse.Namespace) -> None:
     if not 0 <= args.port < 2**16:
         raise ConfigurationError(f"--port must be from 0 to 65535, not {args.port}")
     trusted_hosts = [LOCALHOST, "localhost"] if args.host in (LOCALHOST, "localhost") else None
-    model = load(args.archive_file, args.cuda_device)
+    model = load(args.archive_file, args.cuda_devices)
     turns = Turns(model)
     app = create_app(model, trusted_hosts, turns, args.archive_file)
     try:

@@ -1,6 +1,6 @@
 import argparse
 
-from allennlp.commands import Subcommand
+from allennlp.commands import Subcommand, print_results
 from allennlp.commands import train as stock
 
 from dcmn_plugin._host.config_errors import located_in
@@ -20,3 +20,13 @@ class Train(stock.Train):
 def train(args: argparse.Namespace) -> None:
     with located_in(args.param_path):
         stock.train_model_from_args(args)
+
+
+@Subcommand.register("print-results", exist_ok=True)
+class PrintResults(print_results.PrintResults):
+    """AllenNLP's own fails unless it is given keys."""
+
+    def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
+        subparser = super().add_subparser(parser)
+        subparser.set_defaults(keys=["best_epoch", "best_validation_accuracy", "best_validation_loss"])
+        return subparser

@@ -13,8 +13,8 @@ from more_itertools import flatten
 from dcmn_plugin.data.parts import Parts, PassageTokens
 from dcmn_plugin.data.passage import Passage, Question
 
-# For a tokenizer that sets no limit of its own.
-DEFAULT_MAX_LENGTH = 2048
+# For words, and for a transformer whose tokenizer names no limit.
+LONGEST_ROW, USUAL_WINDOW = 2048, 512
 
 
 class OptionRow(NamedTuple):
@@ -47,14 +47,13 @@ class TextFields:
     def __init__(self, tokenizer: Tokenizer | None, token_indexers: dict[str, TokenIndexer] | None) -> None:
         self.token_indexers = token_indexers or {"tokens": SingleIdTokenIndexer()}
         self._tokenizer = copy.copy(tokenizer) if tokenizer else SpacyTokenizer()
-        self._length = DEFAULT_MAX_LENGTH
+        self._length = LONGEST_ROW
         if isinstance(self._tokenizer, PretrainedTransformerTokenizer):
+            window = self._tokenizer.tokenizer.model_max_length
             # An indexer with a limit has its embedder read a longer row in segments.
-            in_segments = any(getattr(each, "_max_length", None) for each in self.token_indexers.values())
-            own = (
-                self._length if in_segments else min(self._length, self._tokenizer.tokenizer.model_max_length)
-            )
-            self._length = self._tokenizer._max_length or own
+            if not any(getattr(each, "_max_length", None) for each in self.token_indexers.values()):
+                self._length = USUAL_WINDOW if window > 10**6 else min(window, LONGEST_ROW)
+            self._length = self._tokenizer._max_length or self._length
             self._tokenizer._add_special_tokens, self._tokenizer._max_length = False, None
         frame = [each.text for each in self._tokenizer.add_special_tokens([Token("1st")], [Token("2nd")])]
         self._opening, self._between = frame.index("1st"), frame.index("2nd") - frame.index("1st") - 1
@@ -94,3 +93,12 @@ class TextFields:
             spans = range(self._opening, start - self._between), range(start, ends[0]), range(*ends)
             placed.append(OptionRow(len(rows) - 1, *spans, 0 if self._opening else len(rows[-1]) - 1))
         return QuestionRows(placed, passage.sentence_ids, not fits, share, self)
+
+
+def with_row_first(instance: Instance, option: int) -> Instance:
+    """For an instance of one question, whose rows it reorders."""
+    rows, (placed,) = instance["tokens"].field_list, instance["rows"].metadata
+    rows[0], rows[option] = rows[option], rows[0]
+    first, chosen = placed.options[0], placed.options[option]
+    placed.options[0], placed.options[option] = first._replace(number=option), chosen._replace(number=0)
+    return instance

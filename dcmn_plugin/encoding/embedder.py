@@ -64,7 +64,7 @@ class TransformerEmbedder(RowEmbedder):
         loaded = None if saved_encoder else self.encoder
         self.decoder = T5Decoder(folder, loaded, tokenizer.letters()) if readout else None
 
-        self.frozen, self.scores_options = frozen, readout
+        self.frozen, self.scores_options, self.trains_in_half = frozen, readout, bf16
         separator, settings = tokenizer.closing[:1], self.layout.backbone_settings
         plan = Plan(top_layers, separator, tokens_per_pass, bf16, low_precision, **settings)
         self.backbone = Stack(self.encoder, self.decoder, plan, source)

@@ -10,7 +10,7 @@ from dcmn_plugin.modules.tokens import pad
 
 
 def gather_questions(
-    questions: list[PlacedQuestion], vectors: Tensor, kept: Tensor, scores: Tensor | None
+    questions: list[PlacedQuestion], vectors: Tensor, scores: Tensor | None
 ) -> EncodedQuestions:
     """The tensors are as in `Encoded`, for the questions' rows end to end."""
     rows = rows_of(questions)
@@ -23,7 +23,7 @@ def gather_questions(
         spans = [[_shift(getattr(option, text), starts[option.row]) for option in each] for each in options]
         if text != "option" and all(len({(span.start, span.stop) for span in each}) == 1 for each in spans):
             spans = [each[:1] for each in spans]
-        return Tokens.at(spans, vectors, kept)
+        return Tokens.at(spans, vectors)
 
     summaries = [[_shift(range(1), starts[each.row] + each.summary) for each in own] for own in options]
     if scores is not None:
@@ -36,7 +36,7 @@ def gather_questions(
         question=gather("question"),
         options=gather("option"),
         sentence_ids=pad([question.sentence_ids or [0] for question in questions], vectors.device)[:, None],
-        summaries=Tokens.at(summaries, vectors, kept).vectors[:, :, 0],
+        summaries=Tokens.at(summaries, vectors).vectors[:, :, 0],
         option_mask=pad([[1] * count for count in counts], vectors.device).bool(),
         truncated=[question.truncated for question in questions],
         option_scores=scores,

@@ -58,12 +58,8 @@ class Attempt(NamedTuple):
     """A question on one part of its passage, and what a language model made of that row."""
 
     placed: PlacedQuestion
-    encoded: Encoded
-
-    @property
-    def scores(self) -> list[float]:
-        assert self.encoded.option_scores is not None
-        return self.encoded.option_scores[0, sorted({each.letter for each in self.placed.options})].tolist()
+    encoded: tuple[torch.Tensor, torch.Tensor | None]
+    scores: list[float]
 
 
 @dataclass(frozen=True)
@@ -86,7 +82,13 @@ class ScoreSearch:
     @torch.no_grad()
     def attempt(self, pairs: list[tuple[FittedQuestion, PassageTokens]]) -> list[Attempt]:
         placed = [self.layout.arrange_tokens(part, [question])[0] for question, part in pairs]
-        return list(map(Attempt, placed, self.encode(placed).by_row()))
+        encoded = self.encode(placed)
+        assert encoded.option_scores is not None
+        letters = (sorted({option.letter for option in each.options}) for each in placed)
+        scores = (
+            [row[at] for at in own] for row, own in zip(encoded.option_scores.tolist(), letters, strict=True)
+        )
+        return list(map(Attempt, placed, encoded.by_row(), scores))
 
 
 @dataclass(frozen=True)

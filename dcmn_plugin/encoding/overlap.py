@@ -101,10 +101,11 @@ class OverlapEmbedding(torch.nn.Module):
                 _mark(phrases[placed.row], placed.option, words.phrase_lengths(option_ids))
                 _mark(closeness[placed.row], placed.option, words.closeness(option_ids, question_ids))
 
-        device = self.closeness.weight.device
-        for row in rows:
-            lengths, grades = torch.tensor([phrases[row], closeness[row]], device=device)
-            row.marks = self.phrase_length(lengths) + self.closeness(grades)
+        grades = [[each for row in rows for each in own[row]] for own in (phrases, closeness)]
+        lengths, nearness = torch.tensor(grades, device=self.closeness.weight.device)
+        vectors = self.phrase_length(lengths) + self.closeness(nearness)
+        for row, own in zip(rows, vectors.split(list(map(len, rows))), strict=True):
+            row.marks = own
 
 
 def _mark(marks: list[int], span: range, values: list[int]) -> None:

@@ -10,7 +10,6 @@ import torch
 from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
-from more_itertools import flatten
 
 from dcmn_plugin.backbones.rows import Backbone, Encoded
 from dcmn_plugin.data.passage import Passage
@@ -87,33 +86,32 @@ class RowEmbedder(Embedder):
     def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
         # Options that chose the same sentences share one reading.
         distinct = {(each.text, each.questions): each for of_question in excerpts for each in of_question}
-        readings = {key: self.layout.arrange(excerpt)[0] for key, excerpt in distinct.items()}
+        sources = {key: self.layout.arrange(excerpt)[0] for key, excerpt in distinct.items()}
         questions = []
         for of_question in excerpts:
-            own = [readings[each.text, each.questions] for each in of_question]
+            own = [sources[each.text, each.questions] for each in of_question]
             options = [reading.options[index] for index, reading in enumerate(own)]
             questions.append(replace(own[0], options=options, truncated=any(each.truncated for each in own)))
-        return self._embed(questions, list(readings.values()))
+        return self._embed(questions, list(sources.values()))
 
-    def _encode(self, questions: list[PlacedQuestion], readings: Sequence[PlacedQuestion] = ()) -> Encoded:
-        """Where `questions` mix options from several arrangements, `readings` are those arrangements."""
+    def _encode(self, questions: list[PlacedQuestion], sources: Sequence[PlacedQuestion] = ()) -> Encoded:
+        """Where `questions` mix options from several arrangements, `sources` are those arrangements."""
         if self.overlap is not None:
-            self.overlap(readings or questions)
+            self.overlap(sources or questions)
         return self.backbone.encode(rows_of(questions))
 
     def _embed(
         self,
         questions: list[PlacedQuestion],
-        readings: Sequence[PlacedQuestion] = (),
+        sources: Sequence[PlacedQuestion] = (),
         may_fit: bool = True,
         standing: Sequence[Attempt] = (),
     ) -> EncodedQuestions:
         known = {each.placed.options[0].row: each.encoded for each in standing}
         if unread := [each for each in questions if each.options[0].row not in known]:
-            known |= zip(rows_of(unread), self._encode(unread, readings).by_row(), strict=True)
-        by_row, kept, scores = zip(*map(known.__getitem__, rows_of(questions)), strict=True)
+            known |= zip(rows_of(unread), self._encode(unread, sources).by_row(), strict=True)
+        by_row, scores = zip(*map(known.__getitem__, rows_of(questions)), strict=True)
         # A model that answers untrained has no training batch to take statistics from.
-        vectors = torch.cat([by_own_statistics(each) if self.scores_options else each for (each,) in by_row])
+        vectors = torch.cat(list(map(by_own_statistics, by_row)) if self.scores_options else by_row)
         standardised = vectors if self.standardiser is None else self.standardiser(vectors, may_fit)
-        option_scores = torch.cat(scores) if self.scores_options else None
-        return gather_questions(questions, standardised, torch.cat([*flatten(kept)]), option_scores)
+        return gather_questions(questions, standardised, torch.stack(scores) if self.scores_options else None)

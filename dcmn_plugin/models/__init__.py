@@ -1,4 +1,4 @@
-from dcmn_plugin._host.archives import also_find
+from dcmn_plugin._host.archives import also_build
 from dcmn_plugin.models.answering import AnsweringModel
 from dcmn_plugin.models.cloze.attentive_reader import AttentiveReader
 from dcmn_plugin.models.cloze.entity_ranker import EntityRanker
@@ -7,9 +7,10 @@ from dcmn_plugin.models.dcmn import Dcmn, PlainMultipleChoice
 from dcmn_plugin.models.ensemble import Ensemble
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 from dcmn_plugin.models.prompted import Prompted
-from dcmn_plugin.models.ready import as_archive
+from dcmn_plugin.models.ready import ready_config
+from dcmn_plugin.models.scored import Prompt, Scored, Scorer
 
-also_find(as_archive)
+also_build(ready_config)
 
 __all__ = [
     "AnsweringModel",
@@ -20,5 +21,8 @@ __all__ = [
     "LambdaMartRanker",
     "MultipleChoiceModel",
     "PlainMultipleChoice",
+    "Prompt",
     "Prompted",
+    "Scored",
+    "Scorer",
 ]

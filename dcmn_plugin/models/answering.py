@@ -3,47 +3,64 @@
 import hashlib
 import json
 import logging
+import math
 import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from functools import lru_cache
+from typing import Any, Self
 
 import torch
 from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance, Vocabulary
 from allennlp.models import Model
+from allennlp.nn import InitializerApplicator
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from dcmn_plugin._host.workers import over_workers
+from dcmn_plugin._host.devices import on_host, over_workers
+from dcmn_plugin._host.migration import migrate_config, migrate_weights
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.limits import check_size
 from dcmn_plugin.data.readers import passage_of
+from dcmn_plugin.data.sentences import split_sentences
+from dcmn_plugin.data.words import stems, words_of
 from dcmn_plugin.modules.tokens import hide, pad
 
 
-class GroupedAccuracy:
-    """Counts right answers overall, and for each subset and question type."""
+class Tally:
+    """Counts right answers, overall and by subset and type, and questions that were not all read."""
 
     def __init__(self) -> None:
-        self._asked: Counter[str] = Counter()
-        self._right: Counter[str] = Counter()
+        self._counts: Counter[tuple[str, str]] = Counter()
 
-    def add(self, passage: Passage, question: Question, choice: int) -> None:
-        names = {_metric_name(group or "") for group in ("", passage.subset, question.type)}
-        self._asked.update(names)
-        if choice == question.answer:
-            self._right.update(names)
+    def add(
+        self, passage: Passage, question: Question, choice: int, truncated: bool, warnings: list[str]
+    ) -> None:
+        self._counts["truncated", ""] += truncated
+        self._counts["warnings", ""] += bool(warnings)
+        if question.answer is not None:
+            for name in {_metric_name(group or "") for group in ("", passage.subset, question.type)}:
+                self._counts["asked", name] += 1
+                self._counts["right", name] += choice == question.answer
 
-    def get_metrics(self, reset: bool) -> dict[str, float]:
-        asked, right = self._asked, self._right
+    def metrics(self, reset: bool) -> dict[str, float]:
+        counts = self._counts
         if reset:
-            asked, right = sum(over_workers(asked), Counter()), sum(over_workers(right), Counter())
-            self._asked, self._right = Counter(), Counter()
-        accuracies = {name: right[name] / asked[name] for name in sorted(asked)}
-        return {"accuracy": 0.0, **accuracies, "questions": asked["accuracy"]}
+            counts, self._counts = sum(over_workers(counts), Counter()), Counter()
+            if truncated := counts["truncated", ""]:
+                logger.warning("%d questions were too long for the encoder and were truncated", truncated)
+        names = sorted(name for kind, name in counts if kind == "asked")
+        accuracies = {name: counts["right", name] / counts["asked", name] for name in names}
+        return {
+            "accuracy": 0.0,
+            **accuracies,
+            "questions": counts["asked", "accuracy"],
+            "warnings": counts["warnings", ""],
+        }
 
 
 def _metric_name(group: str) -> str:
@@ -78,16 +95,18 @@ class AnsweringModel(Model):
     temperature: Tensor
     # Whether it answers well before any training. The trainer then counts it as epoch zero.
     starts_trained = False
+    # Whether it knows what an option such as "None of the above" means.
+    follows_prompts = False
+    # If not, its config alone is a MODEL.
+    needs_training = True
 
-    def __init__(self, vocab: Vocabulary, **kwargs: Any) -> None:
+    def __init__(self, vocab: Vocabulary, temperature: float = 1.0, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
-        self._accuracy = GroupedAccuracy()
-        self._truncated = self._warned = 0
-        self.register_buffer("temperature", torch.ones(()))
-
-    def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *args: Any) -> None:
-        state_dict.setdefault(f"{prefix}temperature", torch.ones(()))  # weights that were never calibrated
-        super()._load_from_state_dict(state_dict, prefix, *args)
+        if temperature <= 0:
+            raise ConfigurationError(f"temperature must be above 0, not {temperature}")
+        self._tally = Tally()
+        self.register_buffer("temperature", torch.tensor(float(temperature)))
+        self.register_load_state_dict_pre_hook(migrate_weights)
 
     def score(self, passages: list[Passage]) -> Outputs:
         """`logits` as (questions, options), whatever `explain` needs, and any more that `forward` lists."""
@@ -123,14 +142,16 @@ class AnsweringModel(Model):
         if not (asked := questions_of(passages)):
             return {"passages": passages}
         outputs = self.score_questions(passages)
-        self._truncated += sum(outputs["truncated"])
-        self._warned += sum(map(bool, outputs["warnings"]))
         by_passage = (
             outputs["logits"].detach().softmax(dim=1).split([len(each.questions) for each in passages])
         )
-        marks = self._mark(asked, outputs["logits"])
+        choices = outputs["logits"].argmax(dim=1).tolist()
+        for pair, *answer in zip(asked, choices, outputs["truncated"], outputs["warnings"], strict=True):
+            self._tally.add(*pair, *answer)
         return _BatchOutputs(
-            {"passages": passages, "probabilities_by_passage": list(by_passage)} | outputs | marks
+            {"passages": passages, "probabilities_by_passage": list(by_passage)}
+            | outputs
+            | _loss(asked, outputs["logits"])
         )
 
     @torch.no_grad()
@@ -152,26 +173,18 @@ class AnsweringModel(Model):
             "logits": hide(outputs["logits"].float().gather(1, columns.clamp(min=0)), columns >= 0)
         }
 
-    def _mark(self, asked: Asked, logits: Tensor) -> dict[str, Tensor]:
-        for (passage, question), choice in zip(asked, logits.argmax(dim=1).tolist(), strict=True):
-            if question.answer is not None:
-                self._accuracy.add(passage, question, choice)
-        keys = torch.tensor([_NO_ANSWER if q.answer is None else q.answer for _, q in asked])
-        count = (keys != _NO_ANSWER).sum()
-        if not count:
-            return {}
-        loss = cross_entropy(logits, keys.to(logits.device), ignore_index=_NO_ANSWER)
-        return {"loss": loss, "questions": count}
-
     def make_output_human_readable(self, output_dict: Outputs) -> Outputs:
         """For each passage, its `id` and a list of `answers`."""
-        passages = output_dict["passages"]
+        passages, loss = output_dict["passages"], output_dict.get("loss")
+        # In one go, or a GPU would be waited for again with each question.
+        output_dict = on_host({**dict(dict.items(output_dict)), "temperature": self.temperature})
         numbers = iter(range(sum(len(passage.questions) for passage in passages)))
         answers = [
             [self._answer(passage, question, output_dict, next(numbers)) for question in passage.questions]
             for passage in passages
         ]
-        return {"id": [passage.id for passage in passages], "answers": answers}
+        lines = {"id": [passage.id for passage in passages], "answers": answers}
+        return lines | {"loss": loss} if loss is not None and loss.requires_grad else lines  # for saliency
 
     def _answer(self, passage: Passage, question: Question, outputs: Outputs, number: int) -> Outputs:
         logits = outputs["logits"][number, : len(question.options)]
@@ -182,11 +195,14 @@ class AnsweringModel(Model):
                 name=passage.entity_names.get(answer["answer"].lower()), options=list(question.options)
             )
         explained, warnings = self.explain(passage, outputs, number, index), outputs["warnings"][number]
-        if len({question.options[at].strip() for at in (logits == logits[index]).nonzero()[:, 0]}) > 1:
+        if (
+            len({question.options[at].strip() for at in (logits == logits[index]).nonzero()[:, 0].tolist()})
+            > 1
+        ):
             explained["evidence"], warnings = [], warnings or [NO_CHOICE]
         return {
             **answer,
-            "probabilities": (logits.double() / self.temperature).softmax(dim=0).tolist(),
+            "probabilities": (logits.double() / outputs["temperature"]).softmax(dim=0).tolist(),
             **explained,
             "truncated": outputs["truncated"][number],
             "passage_read": outputs["passage_read"][number],
@@ -194,16 +210,27 @@ class AnsweringModel(Model):
         }
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        if reset and self._truncated:
-            logger.warning("%d questions were too long for the encoder and were truncated", self._truncated)
-            self._truncated = 0
-        warned = sum(over_workers(self._warned)) if reset else self._warned
-        self._warned = 0 if reset else warned
-        return self._accuracy.get_metrics(reset) | {"warnings": warned}
+        return self._tally.metrics(reset)
+
+    @classmethod
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Self:
+        """Also takes AllenNLP's `initializer`."""
+        migrate_config(params)
+        initializer = InitializerApplicator.from_params(params.pop("initializer", None) or Params({}))
+        initializer(model := super().from_params(params, *args, **extras))
+        return model
 
     @classmethod
     def _load(cls, config: Params, serialization_dir: str | os.PathLike, *args: Any, **kwargs: Any) -> Model:
         return super()._load(config, serialization_dir, *args, **kwargs).eval()
+
+
+def _loss(asked: Asked, logits: Tensor) -> dict[str, Tensor]:
+    keys = [_NO_ANSWER if question.answer is None else question.answer for _, question in asked]
+    if not (count := len(keys) - keys.count(_NO_ANSWER)):
+        return {}
+    loss = cross_entropy(logits, torch.tensor(keys, device=logits.device), ignore_index=_NO_ANSWER)
+    return {"loss": loss, "questions": torch.tensor(count)}
 
 
 def questions_of(passages: Iterable[Passage]) -> Asked:
@@ -217,3 +244,23 @@ def evidence(passage: Passage, scores: dict[int, float], most: int | None = None
         {"start": start, "end": end, "text": passage.text[start:end], "score": scores[at]}
         for at, (start, end) in spans.items()
     ]
+
+
+def word_scores(
+    passage: Passage, sentences: Iterable[int], question: Question, option: int
+) -> dict[int, float]:
+    """Adds up the stems that each sentence shares with a question and its option. Rare ones count most."""
+    by_sentence, counts = _stems_by_sentence(passage.text)
+    wanted = stems(words_of(f"{question.text} {question.options[option]}"))
+    return {
+        at: math.fsum(
+            math.log((len(by_sentence) + 1) / (counts[stem] + 0.5)) for stem in by_sentence[at] & wanted
+        )
+        for at in sentences
+    }
+
+
+@lru_cache(4)  # a passage's questions are explained one after another, in each of a few lanes
+def _stems_by_sentence(text: str) -> tuple[list[set[str]], Counter[str]]:
+    by_sentence = [stems(words_of(text[start:end])) for start, end in split_sentences(text)]
+    return by_sentence, Counter(stem for own in by_sentence for stem in own)

@@ -11,7 +11,6 @@ from allennlp.models import Model
 from torch import Tensor
 
 from dcmn_plugin.data import InputError, Passage
-from dcmn_plugin.encoding import Embedder
 from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 from dcmn_plugin.modules import (
@@ -61,7 +60,6 @@ class Dcmn(MultipleChoiceModel):
     def __init__(
         self,
         vocab: Vocabulary,
-        embedder: Embedder,
         sentence_selector: Lazy[SentenceSelector] | None = None,
         option_interaction: Lazy[OptionInteraction] | None = None,
         matcher: Lazy[Matcher] | None = None,
@@ -72,8 +70,8 @@ class Dcmn(MultipleChoiceModel):
         reencode_selection: bool = False,
         **kwargs: Any,
     ) -> None:
-        super().__init__(vocab, embedder, **kwargs)
-        encoder_dim = embedder.get_output_dim()
+        super().__init__(vocab, **kwargs)
+        encoder_dim = self.embedder.get_output_dim()
         width = hidden_size or encoder_dim
         self.sentence_selector = _build(sentence_selector, encoder_dim, "sentence_selector")
         self.projection = torch.nn.Linear(encoder_dim, width) if hidden_size else torch.nn.Identity()
@@ -158,9 +156,9 @@ def _build(part: Lazy[Part] | None, input_dim: int, name: str) -> Part | None:
 class PlainMultipleChoice(MultipleChoiceModel):
     """The paper's baseline: the same encoder and a linear head."""
 
-    def __init__(self, vocab: Vocabulary, embedder: Embedder, dropout: float = 0.0, **kwargs: Any) -> None:
-        super().__init__(vocab, embedder, **kwargs)
-        self.linear_head = LinearHead(embedder.get_output_dim(), dropout)
+    def __init__(self, vocab: Vocabulary, dropout: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(vocab, **kwargs)
+        self.linear_head = LinearHead(self.embedder.get_output_dim(), dropout)
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, None]:
         return self.linear_head(encoded), None

@@ -22,7 +22,7 @@ class Ensemble(AnsweringModel):
     def __init__(self, archives: list[Archive]) -> None:
         super().__init__(Vocabulary())
         self.archives = archives
-        self.starts_trained = all(archive.model.starts_trained for archive in archives)
+        self.follows_prompts = all(archive.model.follows_prompts for archive in archives)
         self.members = torch.nn.ModuleList(archive.model for archive in archives)
         self.to(archives[0].model.temperature.device)
 

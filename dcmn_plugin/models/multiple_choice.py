@@ -1,25 +1,27 @@
 """What the models over a pretrained encoder share."""
 
 import os
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 from allennlp.common import Params
-from allennlp.data import Vocabulary
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader, Vocabulary
 from allennlp.models import Model
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from torch import Tensor
 
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.limits import check_work
+from dcmn_plugin.encoding.field_embedder import FieldEmbedder, WithFields
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER, Embedder
-from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence
-from dcmn_plugin.models.evidence import WordScorer, vector_scores
+from dcmn_plugin.models.answering import EVIDENCE_SENTENCES, AnsweringModel, Outputs, evidence, word_scores
 from dcmn_plugin.models.start_from import copy_weights, read_weights
 from dcmn_plugin.modules import CosineSelector, EncodedQuestions, Selection
 
-# A passage's questions are explained one after another, in each of a few lanes.
-_word_scorer = lru_cache(4)(WordScorer)
+# A reader points to the sentence that gives the answer, more than to the one that the question is about.
+QUESTION_WEIGHT = 0.5
+WORD_WEIGHT = 0.01
 
 
 class MultipleChoiceModel(AnsweringModel):
@@ -29,11 +31,26 @@ class MultipleChoiceModel(AnsweringModel):
     _evidence_candidates = EVIDENCE_SENTENCES
     _most_evidence: int | None = None
 
-    def __init__(self, vocab: Vocabulary, embedder: Embedder, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        embedder: Embedder | None = None,
+        text_field_embedder: TextFieldEmbedder | None = None,
+        encoder: Seq2SeqEncoder | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(vocab, **kwargs)
-        self.embedder = embedder
-        self.starts_trained = embedder.scores_options
+        if (embedder is None) == (text_field_embedder is None) or (embedder and encoder):
+            raise ConfigurationError(
+                'the model needs either "embedder", or "text_field_embedder" with any "encoder"'
+            )
+        self.embedder = embedder = embedder or FieldEmbedder(vocab, text_field_embedder, encoder)
+        self.starts_trained = self.follows_prompts = embedder.scores_options
         self._evidence_finder = CosineSelector(embedder.get_output_dim(), self._evidence_candidates)
+
+    def forward(self, passages: list[Passage], **fields: Any) -> Outputs:
+        """`fields` are the `tokens` and `rows` that a reader with a tokenizer adds."""
+        return super().forward(WithFields(passages, **fields) if fields else passages)
 
     def score_options(self, encoded: EncodedQuestions) -> tuple[Tensor, Selection | None]:
         """Return (questions, options) logits, and the sentences behind them if the model selects any."""
@@ -61,21 +78,20 @@ class MultipleChoiceModel(AnsweringModel):
         outputs |= {"passage_read": encoded.passage_read} if encoded.passage_read else {}
         if not self.training:
             selection = selection or self._evidence_finder(encoded)
-            outputs.update(
-                sentences=selection.sentences, sentence_scores=vector_scores(encoded, selection.sentences)
-            )
+            to_option, to_question = encoded.closeness
+            scores = (to_option + QUESTION_WEIGHT * to_question).gather(-1, selection.sentences.clamp(min=0))
+            outputs.update(sentences=selection.sentences, sentence_scores=scores)
         return outputs
 
     def explain(self, passage: Passage, outputs: Outputs, number: int, option: int) -> Outputs:
         sentences, scores = (
             outputs[key][number, option].tolist() for key in ("sentences", "sentence_scores")
         )
-        question, word_score = outputs["asked"][number], _word_scorer(passage.text)
-        scored = {
-            sentence: score + word_score(sentence, f"{question.text} {question.options[option]}")
-            for sentence, score in zip(sentences, scores, strict=True)
-            if 0 <= sentence < len(passage.sentences)
+        closeness = {
+            at: each for at, each in zip(sentences, scores, strict=True) if 0 <= at < len(passage.sentences)
         }
+        by_words = word_scores(passage, closeness, outputs["asked"][number], option)
+        scored = {at: closeness[at] + WORD_WEIGHT * by_words[at] for at in closeness}
         return {"evidence": evidence(passage, scored, self._most_evidence)}
 
     @classmethod
@@ -90,9 +106,20 @@ class MultipleChoiceModel(AnsweringModel):
         return model
 
     @classmethod
-    def _load(cls, config: Params, serialization_dir: str | os.PathLike, *args: Any, **kwargs: Any) -> Model:
+    def _load(
+        cls,
+        config: Params,
+        serialization_dir: str | os.PathLike,
+        weights_file: Any = None,
+        cuda_device: int = -1,
+    ) -> Model:
         config["model"].pop("start_from", None)
         saved_encoder = Path(serialization_dir, SAVED_ENCODER_FOLDER)
         if saved_encoder.is_dir():
             config["model"]["embedder"]["saved_encoder"] = str(saved_encoder)
-        return super()._load(config, serialization_dir, *args, **kwargs)
+        reader = config.duplicate()["dataset_reader"]
+        is_export = any(saved_encoder.glob("*.onnx"))  # whose graphs run on the CPU
+        model = super()._load(config, serialization_dir, weights_file, -1 if is_export else cuda_device)
+        if isinstance(model.embedder, FieldEmbedder):
+            model.embedder.text_fields = DatasetReader.from_params(reader).text_fields
+        return model

@@ -1,17 +1,14 @@
 """Lets a ready model's name, a config or a published model stand wherever an archive can."""
 
-import atexit
 import json
 import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
-from allennlp.data import Vocabulary
+from allennlp.models import Model
 from allennlp.models.archival import CONFIG_NAME
 
 from dcmn_plugin.backbones.pretrained import fetch, load_config
@@ -29,13 +26,15 @@ _HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)
 _FILE_ENDINGS = (".gz", ".tgz", ".tar", ".zip", ".th", ".json", ".jsonnet")
 
 
-def as_archive(model: str) -> str | None:
+def ready_config(model: str) -> Params | None:
     """None if `model` is, or was meant to be, a trained one."""
     path, configs = Path(model), starter_root() / "training_configs"
     if path.suffix == ".jsonnet" and path.is_file():
-        return _unpacked(_untrained(path))
+        return _untrained(path)
     if model in READY_NAMES and not path.exists():
-        return _unpacked(_untrained(configs / "ready" / f"{model}.jsonnet"))
+        return _untrained(configs / "ready" / f"{model}.jsonnet")
+    if (weights := path / "weights.th").is_file() and not weights.stat().st_size:
+        return _untrained(path / CONFIG_NAME)  # as an ensemble holds a ready model
     if not (_is_published_folder(path) or _is_hub_name(model)):
         return None
     name = str(path.resolve()) if path.exists() else model
@@ -43,12 +42,13 @@ def as_archive(model: str) -> str | None:
     snippet = (
         f"(import {json.dumps(str(configs / 'lib/ready.libsonnet'))}).published({json.dumps(name)}, '{kind}')"
     )
-    return _unpacked(Params(parse_overrides(snippet)))
+    return Params(parse_overrides(snippet))
 
 
 def _untrained(path: Path) -> Params:
     config = Params.from_file(path)
-    if config.as_dict(quiet=True).get("model", {}).get("type") != "prompted":
+    kind = config.as_dict(quiet=True).get("model", {}).get("type")
+    if not kind or getattr(Model.resolve_class_name(kind)[0], "needs_training", True):
         raise ConfigurationError(f"{path} must be trained first: allennlp train {path} -s runs/{path.stem}")
     return config
 
@@ -65,12 +65,3 @@ def _is_hub_name(model: str) -> bool:
     owner = model.partition("/")[0]
     is_path = os.path.exists(owner) or owner == "runs" or model.lower().endswith(_FILE_ENDINGS)
     return bool(_HUB_NAME.fullmatch(model)) and not is_path
-
-
-def _unpacked(config: Params) -> str:
-    folder = Path(tempfile.mkdtemp())
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    config.to_file(str(folder / CONFIG_NAME))
-    Vocabulary().save_to_files(str(folder / "vocabulary"))
-    (folder / "weights.th").touch()
-    return str(folder)

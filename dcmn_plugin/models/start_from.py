@@ -1,7 +1,6 @@
 """Beginning one model's training with another's weights."""
 
 import logging
-import os
 from collections.abc import Iterable
 
 import torch
@@ -9,7 +8,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import get_weights_path
 from torch import Tensor
 
-from dcmn_plugin._host.archives import model_folder
+from dcmn_plugin._host.archives import config_without_weights, model_folder
 
 logger = logging.getLogger(__name__)
 
@@ -18,10 +17,10 @@ _ENCODER = "embedder.encoder."
 
 def read_weights(archive: str) -> dict[str, Tensor]:
     try:
+        if config_without_weights(archive):
+            raise ConfigurationError(f"{archive} was never trained; build on it with dcmn.over(...)")
         with model_folder(archive) as folder:
-            if not os.path.getsize(path := get_weights_path(folder)):
-                raise ConfigurationError(f"{archive} was never trained; build on it with dcmn.over(...)")
-            return torch.load(path, map_location="cpu", weights_only=True)
+            return torch.load(get_weights_path(folder), map_location="cpu", weights_only=True)
     except FileNotFoundError:
         raise ConfigurationError(
             f"start_from: there is no trained model at {archive}. Train that one first, or start from the "

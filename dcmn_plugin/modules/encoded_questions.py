@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from dcmn_plugin.modules.tokens import Tokens
+from dcmn_plugin.modules.tokens import Inspectable, Tokens
 
 
 @dataclass(frozen=True)
-class EncodedQuestions:
+class EncodedQuestions(Inspectable):
     """Hp, Hq and Ha (eq. 1) for every question of a batch.
 
     sentence_ids: (questions, 1, passage tokens), the sentence that each passage token belongs to

@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
+from allennlp.common.util import sanitize
 from torch import Tensor
 
 
+class Inspectable:
+    def to_json(self) -> dict[str, Any]:
+        """For AllenNLP's `capture_model_internals`."""
+        return sanitize(vars(self))
+
+
 @dataclass(frozen=True)
-class Tokens:
+class Tokens(Inspectable):
     """
     vectors: (questions, options, tokens, hidden)
     mask: (questions, options, tokens), false on padding and true for at least one token
@@ -20,17 +28,14 @@ class Tokens:
     mask: Tensor
 
     @classmethod
-    def at(cls, spans: Sequence[Sequence[range]], vectors: Tensor, kept: Tensor | None = None) -> "Tokens":
-        """A span of tokens for each question and option. `vectors` has only those where `kept` is true."""
+    def at(cls, spans: Sequence[Sequence[range]], vectors: Tensor) -> "Tokens":
+        """A span of `vectors`, which are (tokens, hidden), for each question and option."""
         first = pad([[span.start for span in each] for each in spans], vectors.device)[..., None]
         # An empty text is stood in for by the token that follows it.
-        lengths = pad([[len(span) or 1 for span in each] for each in spans], vectors.device)[..., None]
-        steps = torch.arange(int(lengths.max()), device=vectors.device)
-        mask = steps < lengths
-        indices = first + steps * mask
-        if kept is not None:
-            indices, mask = (kept.cumsum(0) - 1).clamp(min=0)[indices], mask & kept[indices]
-        return cls(torch.nn.functional.embedding(indices, vectors), mask)
+        lengths = [[len(span) or 1 for span in each] for each in spans]
+        steps = torch.arange(max(map(max, lengths)), device=vectors.device)
+        mask = steps < pad(lengths, vectors.device)[..., None]
+        return cls(torch.nn.functional.embedding(first + steps * mask, vectors), mask)
 
     def with_vectors(self, vectors: Tensor) -> "Tokens":
         return Tokens(vectors, self.mask)

@@ -15,7 +15,7 @@ Config = dict[str, Any]
 PARTS = ("sentence_selector", "option_interaction", "matcher")
 TOP_K = (1, 2, 3, 5, 8)
 STUDIES = ("parts", "matching", "scorer", "top_k", "templates")
-_PLAIN_KEYS = ("embedder", "dropout", "start_from")
+_PLAIN_KEYS = ("embedder", "text_field_embedder", "encoder", "initializer", "dropout", "start_from")
 
 
 class Variant(NamedTuple):

@@ -11,7 +11,7 @@ from more_itertools import divide, flatten
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from dcmn_plugin._host.workers import over_workers
+from dcmn_plugin._host.devices import over_workers
 from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.storage.whole_files import write_whole
 
@@ -19,13 +19,13 @@ from dcmn_plugin.storage.whole_files import write_whole
 PRIOR_DEVIATION = 0.5
 TEMPERATURES = torch.logspace(-1.5, 1.5, 301)
 
-Marked = tuple[Tensor, int]
+Keyed = tuple[Tensor, int]
 
 
-def fit_temperature(marked: list[Marked]) -> float:
-    """`marked` has each question's logits and key."""
-    logits = pad_sequence([each for each, _ in marked], batch_first=True, padding_value=-torch.inf)
-    keys = torch.tensor([key for _, key in marked])
+def fit_temperature(keyed: list[Keyed]) -> float:
+    """`keyed` has each question's logits and key."""
+    logits = pad_sequence([each for each, _ in keyed], batch_first=True, padding_value=-torch.inf)
+    keys = torch.tensor([key for _, key in keyed])
     losses = [
         torch.nn.functional.cross_entropy(logits / each, keys, reduction="sum") for each in TEMPERATURES
     ]
@@ -39,7 +39,7 @@ class Calibrate(TrainerCallback):
 
     def __init__(self, serialization_dir: str) -> None:
         super().__init__(serialization_dir)
-        self._marked: list[Marked] = []
+        self._keyed: list[Keyed] = []
 
     def on_batch(
         self,
@@ -52,17 +52,18 @@ class Calibrate(TrainerCallback):
         is_training: bool,
         **kwargs: Any,
     ) -> None:
-        for outputs in [] if is_training else batch_outputs:
-            for number, (_, question) in enumerate(questions_of(outputs["passages"])):
-                if question.answer is not None:
-                    self._marked.append(
-                        (outputs["logits"][number, : len(question.options)].cpu(), question.answer)
-                    )
+        for outputs in batch_outputs:
+            if not is_training and "logits" in outputs:
+                for (_, question), logits in zip(
+                    questions_of(outputs["passages"]), outputs["logits"].cpu(), strict=True
+                ):
+                    if question.answer is not None:
+                        self._keyed.append((logits[: len(question.options)], question.answer))
 
     def on_epoch(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
-        marked, self._marked = list(flatten(over_workers(self._marked))), []
-        if marked:
-            trainer.model.temperature.fill_(fit_temperature(marked))
+        keyed, self._keyed = list(flatten(over_workers(self._keyed))), []
+        if keyed:
+            trainer.model.temperature.fill_(fit_temperature(keyed))
 
 
 MOST_POINTS = 30

@@ -15,11 +15,10 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 from allennlp.data.samplers import BatchSampler
 from more_itertools import divide, flatten, split_when
 
-from dcmn_plugin._host.workers import over_workers
+from dcmn_plugin._host.devices import over_workers
 from dcmn_plugin.data import InputError, Passage
-from dcmn_plugin.data.batching import by_passage
+from dcmn_plugin.data.batching import by_passage, slices
 from dcmn_plugin.data.readers import passage_of, to_instance
-from dcmn_plugin.data.slices import slices
 from dcmn_plugin.training.worker_errors import unwrapping_worker_errors
 
 
@@ -152,8 +151,11 @@ class _SingleQuestions(DatasetReader):
         super().__init__(manual_distributed_sharding=True)  # `reader` takes its worker's share
         self._reader = reader
 
+    def apply_token_indexers(self, instance: Instance) -> None:
+        self._reader.apply_token_indexers(instance)
+
     def _read(self, file_path: Any) -> Iterator[Instance]:
         for passage in map(passage_of, self._reader.read(file_path)):
             require_answers(passage)
             for question in passage.questions:
-                yield to_instance(replace(passage, questions=(question,)))
+                yield self._reader.text_to_instance(replace(passage, questions=(question,)))

@@ -3,7 +3,7 @@ from itertools import count
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dcmn_plugin.answering.batching import answer_in_order
+from dcmn_plugin.answering.planner import answer_in_order
 from dcmn_plugin.data import Passage, Question
 
 QUESTION = Question("Which", ("red", "blue"))

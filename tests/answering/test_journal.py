@@ -7,8 +7,8 @@ import pytest
 from allennlp.common.checks import ConfigurationError
 
 from dcmn_plugin.answering.journal import Journal
+from dcmn_plugin.answering.stamp import model_stamp
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.models.stamp import model_stamp
 
 WHO, WHY, HOW = (Question(text, ("a", "b")) for text in ("Who?", "Why?", "How?"))
 

@@ -9,9 +9,8 @@ import pytest
 import torch
 from allennlp.predictors import Predictor
 
-from dcmn_plugin.answering.batching import answer_in_order
-from dcmn_plugin.answering.lanes import UNREAD_BATCHES_IN_A_LANE, map_in_lanes, suits_lanes
-from dcmn_plugin.backbones.cores import side_by_side, usable_cores
+from dcmn_plugin.answering.planner import answer_in_order
+from dcmn_plugin.backbones.cores import UNREAD_RESULTS_IN_A_LANE, map_in_lanes, side_by_side, usable_cores
 from dcmn_plugin.data import Passage, Question
 from tests.helpers import fixture_passages
 
@@ -74,7 +73,7 @@ def test_stopping_ends_a_batch_part_way_and_starts_few_others():
     busy.wait(PATIENCE)
     results.close()
     assert finished == [0]
-    assert 1 < len(begun) <= 2 * UNREAD_BATCHES_IN_A_LANE
+    assert 1 < len(begun) <= 2 * UNREAD_RESULTS_IN_A_LANE
     assert layer(7) == 7
 
 
@@ -118,7 +117,7 @@ def test_a_model_answers_in_lanes_as_it_does_in_turn(archive):
     passages = [
         replace(each, text=f"{each.text} {n}.", id=n) for n in range(6) for each in fixture_passages()
     ]
-    assert suits_lanes(predictor, predictor._model)
+    assert predictor.is_stateless
     for line, passage in zip(predictor.predict_passages(passages, 4), passages, strict=True):
         alone = predictor.predict_json(passage.to_json())
         assert line["id"] == alone["id"]
@@ -134,7 +133,7 @@ def test_a_users_own_part_or_hook_keeps_a_model_out_of_lanes(archive):
     predictor = Predictor.from_path(archive)
     model = predictor._model
     with model.matcher.register_forward_hook(print):
-        assert not suits_lanes(predictor, model)
-    assert suits_lanes(predictor, model)
+        assert not predictor.is_stateless
+    assert predictor.is_stateless
     model.dropout = OwnDropout()
-    assert not suits_lanes(predictor, model)
+    assert not predictor.is_stateless

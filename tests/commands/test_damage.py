@@ -47,7 +47,9 @@ def test_every_damaged_part_of_an_export_is_named(allennlp, trained_run, tmp_pat
 def test_a_cut_export_of_the_first_release_gets_an_error(allennlp, tmp_path, name, size):
     export = shutil.copytree(STORED / "export/model", tmp_path / "export")
     os.truncate(export / name, size)
-    assert allennlp("predict", export, QUESTIONS).error.startswith("error: ")
+    error = allennlp("predict", export, QUESTIONS).error
+    expected = "not valid jsonnet" if name == "config.json" else "damaged"
+    assert expected in error and name.rpartition("/")[2].partition(".")[0] in error
 
 
 def test_another_models_weights_are_refused(allennlp, archive):

@@ -9,13 +9,23 @@ import torch
 from allennlp.commands.train import train_model_from_file
 from torch.testing import assert_close
 
+import dcmn_plugin
 from dcmn_plugin.backbones.exports import exporting
 from dcmn_plugin.backbones.exports.exporting import export_encoder
 from dcmn_plugin.backbones.loading import load_encoder
-from dcmn_plugin.backbones.rows import Arrangement, Row, arrangement
+from dcmn_plugin.backbones.rows import Row, arrangement
 from dcmn_plugin.encoding.layouts import rows_of
 from dcmn_plugin.modules.tokens import pad
-from tests.helpers import QUESTIONS, SHARED_PROMPT, TINY_CONFIG, about, build_model, fixture_passages
+from tests.helpers import (
+    QUESTIONS,
+    SHARED_PROMPT,
+    TINY_CONFIG,
+    about,
+    build_model,
+    fixture_passages,
+    one_by_one,
+    probabilities,
+)
 from tests.tiny_encoders import RECIPES
 
 
@@ -39,7 +49,7 @@ def test_the_graph_matches_torch_on_padded_rows_with_blocks(encoders, family, tm
         assert_close(load_encoder(str(tmp_path))(*inputs), embedder.encoder(*inputs), atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("family", ["albert", "bert", "distilbert", "modernbert", "t5"])
+@pytest.mark.parametrize("family", ["albert", "bert", "distilbert", "modernbert"])
 @torch.no_grad()
 def test_int8s_fused_attention_is_exact_whatever_the_tokens_see(encoders, family, tmp_path, monkeypatch):
     def keep_floats(source, target):
@@ -61,26 +71,21 @@ def test_int8s_fused_attention_is_exact_whatever_the_tokens_see(encoders, family
     assert sys.float_info.min / 2 > 0, "the caller's arithmetic was left flushing denormals"
 
 
-@torch.no_grad()
-def test_one_tokens_outliers_do_not_spoil_t5s_other_tokens_in_int8(encoders, tmp_path, monkeypatch):
-    encoder = load_encoder(encoders["t5"]).eval()
-    feed_forward = encoder.layers[0].layer[1]
-    # Only the first token has this feature, and it makes that token's hidden units huge.
-    words = torch.randn(1, 8, encoder.config.hidden_size, generator=torch.Generator().manual_seed(0)) * 100
-    words[0, :, 0], words[0, 0, 0] = 0, 500
-    for inner in feed_forward.DenseReluDense.wi_0, feed_forward.DenseReluDense.wi_1:
-        inner.weight[0], inner.weight[0, 0] = 0, 20
-    feed_forward.DenseReluDense.wo.weight.mul_(100)
-    alone = Arrangement(torch.arange(8)[None], torch.zeros(1, 8).long(), torch.eye(8).bool()[None])
-
-    def error(folder):
-        folder.mkdir()
-        export_encoder(encoder, folder, int8=True)
-        return (load_encoder(str(folder))(words, alone) - encoder(words, alone))[0, 1:].abs().mean()
-
-    scaled = error(tmp_path / "scaled")
-    monkeypatch.setattr(encoder, "inputs_with_outliers", ())
-    assert scaled < error(tmp_path / "plain") / 3
+@pytest.mark.parametrize("layout", [SHARED_PROMPT, "per_question"])
+def test_no_other_question_moves_an_int8_t5s_probabilities(allennlp, encoders, tmp_path, layout):
+    train_model_from_file(
+        TINY_CONFIG,
+        str(tmp_path / "run"),
+        {"model.embedder.model_name": encoders["t5"], "model.embedder.layout": layout},
+    )
+    logging.getLogger().handlers.clear()  # training logs to standard output
+    assert allennlp("export", tmp_path / "run", "-s", tmp_path / "int8", "--int8").error is None
+    model = dcmn_plugin.load(tmp_path / "int8")._model
+    together = probabilities(model, fixture_passages())
+    alone = [each for passage in one_by_one(fixture_passages()) for each in probabilities(model, [passage])]
+    assert together == pytest.approx(alone, abs=1e-6)
+    assert together == pytest.approx(predicted(allennlp, tmp_path / "run"), abs=0.05)
+    assert "is an export already" in allennlp("export", tmp_path / "int8", "-s", tmp_path / "again").error
 
 
 def test_an_export_serves_as_a_model_from_any_folder(allennlp, archive, tmp_path):
@@ -93,8 +98,8 @@ def test_an_export_serves_as_a_model_from_any_folder(allennlp, archive, tmp_path
     assert "already holds something" in allennlp("export", archive, "-s", export).error
     assert "is an export already" in allennlp("export", export, "-s", tmp_path / "again").error
     config = export / "encoder/config.json"
-    config.write_text(config.read_text().replace('"format_version": 1', '"format_version": 2'))
-    assert "has format 2, and this release reads up to 1" in allennlp("predict", export, QUESTIONS).error
+    config.write_text(config.read_text().replace('"format_version": 2', '"format_version": 3'))
+    assert "has format 3, and this release reads up to 2" in allennlp("predict", export, QUESTIONS).error
 
 
 @pytest.mark.parametrize(

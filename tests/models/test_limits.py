@@ -5,8 +5,8 @@ from allennlp.data import DatasetReader
 
 from dcmn_plugin.answering import MultipleChoicePredictor
 from dcmn_plugin.data import InputError, Passage, Question
+from dcmn_plugin.data.batching import slices
 from dcmn_plugin.data.limits import check_prompts, check_size, check_work, rough_tokens
-from dcmn_plugin.data.slices import slices
 from tests.helpers import build_model, fixture_passages, probabilities, prompted
 
 USUAL = Question("Which is it?", ("red", "blue", "green", "white"))
@@ -59,7 +59,7 @@ def test_only_a_heavy_batch_is_sliced():
 
 def test_slices_change_no_line(encoders, monkeypatch):
     model, passages = build_model(encoders["bert"]), fixture_passages()
-    monkeypatch.setattr("dcmn_plugin.data.slices.MOST_QUESTIONS", 2)
+    monkeypatch.setattr("dcmn_plugin.data.batching.MOST_QUESTIONS", 2)
     lines = list(MultipleChoicePredictor(model, DatasetReader()).predict_passages(passages, 16))
     assert [len(line["answers"]) for line in lines] == [1, 3, 1]
     sliced = [each for line in lines for answer in line["answers"] for each in answer["probabilities"]]

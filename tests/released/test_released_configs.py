@@ -13,6 +13,8 @@ CONFIGS = sorted(FIXTURES.glob("released/*/training_configs/**/*.jsonnet"))
 def test_a_released_config_builds(path, encoders, rule_parser, tmp_path):
     config = tiny_config(path, encoders, rule_parser, tmp_path)
     config["model"].pop("start_from", None)
+    if path.stem == "quickstart_small":  # its upper half is a group, and the tiny encoder has none
+        del config["trainer"]["optimizer"]["parameter_groups"][1]
     del config["evaluation"]
     config.pop("include_in_archive", None)
     run = TrainModel.from_params(config, serialization_dir=str(tmp_path), local_rank=0)

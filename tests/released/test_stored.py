@@ -5,8 +5,13 @@ import logging
 import shutil
 
 import pytest
+import torch
 
+import dcmn_plugin
+from dcmn_plugin.models.start_from import read_weights
 from tests.helpers import FIXTURES
+
+KEPT_SENTENCES = FIXTURES / "archives/1/kept_sentences"
 
 
 def assert_answers_as_stored(allennlp, model, stored):
@@ -20,7 +25,9 @@ def assert_answers_as_stored(allennlp, model, stored):
 
 
 @pytest.mark.parametrize(
-    "stored", sorted(FIXTURES.glob("archives/*/*/")), ids=lambda path: f"{path.parent.name}/{path.name}"
+    "stored",
+    sorted(set(FIXTURES.glob("archives/*/*/")) - {KEPT_SENTENCES}),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
 )
 def test_a_model_gives_its_answers(allennlp, stored, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -53,3 +60,13 @@ def test_an_ablation_is_reported_from_its_runs_with_no_training(allennlp, stored
         is None
     )
     assert (tmp_path / "study/results.json").read_text() == (stored / "results.json").read_text()
+
+
+def test_a_model_with_kept_sentences_has_every_weight_and_says_that_it_will_differ(caplog):
+    model = dcmn_plugin.load(KEPT_SENTENCES / "model.tar.gz")
+    assert "its answers will differ" in caplog.text
+    stored, loaded = read_weights(str(KEPT_SENTENCES / "model.tar.gz")), model._model.state_dict()
+    torch.testing.assert_close({name: loaded[name] for name in stored}, stored, atol=0, rtol=0)
+    assert sum(
+        model.predict("It is red. It is late.", "Which", ["red", "blue"])["probabilities"]
+    ) == pytest.approx(1)

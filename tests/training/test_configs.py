@@ -8,6 +8,16 @@ from tests.tiny_configs import tiny_config
 CONFIGS = ROOT / "training_configs"
 NAMES = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.jsonnet"))
 NAMES = [name for name in NAMES if not name.startswith("ready/")]  # tests/commands/test_ready.py has those
+OVER_A_READOUT = {
+    "quickstart",
+    "table",
+    "gpu/race",
+    "cpu/race",
+    "cpu/race_large",
+    "cpu/mctest",
+    "cpu/mcscript",
+    "cpu/story_cloze",
+}
 CLOZE_NAMES = [name for name in NAMES if name.endswith(("entity_ranker", "attentive_reader"))]
 
 
@@ -29,13 +39,15 @@ def test_every_config_trains_with_a_tiny_encoder(name, whole_encoders, race_arch
     if "start_from" in config["model"]:
         assert config["model"]["start_from"] == "runs/cpu/race/model.tar.gz"
         config["model"]["start_from"] = race_archive
-    del config["evaluation"], config["include_in_archive"]
+    for key in ("evaluation", "include_in_archive"):
+        config.pop(key, None)
     run = TrainModel.from_params(config, serialization_dir=str(tmp_path), local_rank=0)
     assert run.run()["validation_questions"] > 0
-    if not name.endswith("_plain"):
+    assert run.model.matcher is not None
+    if not name.startswith("fields/"):
         assert run.model.option_interaction is not None
-        assert (run.model.matcher is None) == name.endswith("_no_matcher")
         assert (run.model.sentence_selector is None) == name.startswith("paper/story_cloze")
+    assert run.model.starts_trained == (name in OVER_A_READOUT)
 
 
 @pytest.mark.parametrize("name", CLOZE_NAMES)

@@ -147,7 +147,7 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
   plain: {
     model: { type: 'plain_multiple_choice' } + {
       [key]: model[key]
-      for key in ['embedder', 'dropout', 'start_from']
+      for key in ['embedder', 'text_field_embedder', 'encoder', 'initializer', 'dropout', 'start_from']
       if key in model
     },
     local model = super.model,

@@ -27,8 +27,8 @@ class Encoder(Module):
 
     auto_class: ClassVar[Any] = AutoModel
     build_options: ClassVar[dict[str, Any]] = {}
-    # Linear layers, with no bias, whose input an int8 export must scale token by token.
-    inputs_with_outliers: ClassVar[tuple[str, ...]] = ()
+    # Whether its values fit fp16, for cards without bf16.
+    allows_fp16: ClassVar[bool] = True
 
     def __init__(self, config: PreTrainedConfig, model_name: str | None) -> None:
         super().__init__()

@@ -13,7 +13,7 @@ class T5Encoder(Encoder):
 
     auto_class = AutoModelForTextEncoding
     window = RELATIVE_WINDOW
-    inputs_with_outliers = ("wo",)
+    allows_fp16 = False
 
     def __init__(self, config: PreTrainedConfig, model_name: str | None) -> None:
         if config.dense_act_fn == "gelu_new":

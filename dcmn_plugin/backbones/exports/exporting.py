@@ -1,41 +1,102 @@
-"""Writes an encoder as the ONNX graphs that `ExportedEncoder` runs."""
+"""Writes an encoder as ONNX graphs. In int8, attention is ONNX Runtime's own operator, which is faster."""
 
 import copy
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import chdir, contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import Module
+from transformers import AttentionInterface, PreTrainedConfig
 
 from dcmn_plugin.backbones.encoders.encoder import Arrangement, Encoder
+from dcmn_plugin.backbones.encoders.t5 import T5Encoder
 from dcmn_plugin.backbones.exports.exported import EXPORT_KEY, FORMAT_VERSION, INPUTS
-from dcmn_plugin.backbones.exports.fused_attention import fused_attention
+from dcmn_plugin.backbones.int8.layers import write_layers
 from dcmn_plugin.storage.checksums import file_hash
 
-_HASHED = (".onnx", "tokenizer.json")
+_NAME = "onnx_runtime"
+
+
+@contextmanager
+def fused_attention(config: PreTrainedConfig) -> Iterator[None]:
+    """For tracing only. DeBERTa and XLNet have attention of their own, and keep it."""
+    AttentionInterface.register(_NAME, _attend)
+    before, config._attn_implementation = config._attn_implementation, _NAME
+    try:
+        yield
+    finally:
+        config._attn_implementation = before
+
+
+def _attend(
+    module: torch.nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor,
+    scaling: float,
+    **unused: Any,
+) -> tuple[Tensor, None]:
+    """(rows, heads, tokens, size) → (rows, tokens, hidden)."""
+    settings = int(query.size(1)), scaling
+    query, key, value = (each.transpose(1, 2).flatten(2) for each in (query, key, value))
+    # The operator is twice as fast with no mask, and a passage needs none once its keys are cut out.
+    queries, keys = _opening(mask[:, 0] == 0)
+    opening = _MultiHeadAttention.apply(
+        *settings, query[:, : queries.clamp(min=1)], key[:, :keys], value[:, :keys]
+    )
+    rest = _MultiHeadAttention.apply(*settings, query[:, queries:], key, value, mask[:, :, queries:])
+    return torch.cat([opening[:, :queries], rest], dim=1), None
+
+
+def _opening(visible: Tensor) -> tuple[Tensor, Tensor]:
+    """In every row, the first `queries` tokens see just the first `keys`. At least one token is left over."""
+    keys, places = visible[0, 0].sum(), torch.arange(visible.size(1))
+    differs = (visible ^ (places < keys)).float().amax(dim=(0, 2)) > 0
+    return torch.where(differs, places, places[-1]).min(), keys
+
+
+class _MultiHeadAttention(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, heads: int, scale: float, query: Tensor, *others: Tensor) -> Tensor:
+        return query.clone()  # a trace needs only the shape
+
+    @staticmethod
+    def symbolic(graph: Any, heads: int, scale: float, query: Any, key: Any, value: Any, *bias: Any) -> Any:
+        skipped = [torch.onnx.symbolic_opset9.unused(graph)] * 2 * len(bias)
+        inputs = query, key, value, *skipped, *bias
+        node = graph.op("com.microsoft::MultiHeadAttention", *inputs, num_heads_i=heads, scale_f=scale)
+        return node.setType(query.type())
+
+
+_HASHED = (".onnx", ".data", "tokenizer.json")
 
 
 def export_encoder(encoder: Encoder, folder: Path, int8: bool, shared_layers: int = 0) -> None:
     """Write the graphs, and a config.json that makes `load_encoder` run them."""
-    graphs = []
+    graphs, by_row = [], int8 and isinstance(encoder, T5Encoder)
     for start, stop in pairwise([0, shared_layers, None] if shared_layers else [0, None]):
         path = folder.absolute() / ("model.onnx" if stop is None else "shared_layers.onnx")
-        _write_graph(_Layers(encoder, start or 0, stop), path, int8)
-        # It also keeps a vector store from mistaking one export for another.
-        digest = file_hash(f"{path}.data")
-        graphs.append({"file": path.name, "start": start, "stop": stop, "weights_sha256": digest})
+        if int8 and isinstance(encoder, T5Encoder):
+            write_layers(encoder, start or 0, stop, stop is not None, path)
+        else:
+            _write_graph(_Layers(encoder, start or 0, stop), path, int8)
+        graphs.append({"file": path.name, "start": start, "stop": stop})
     export = {
         "format_version": FORMAT_VERSION,
         "int8": int8,
+        "by_row": by_row,
         "window": encoder.window,
         "layers": encoder.depth,
         "word_embeddings": list(encoder.word_embeddings.weight.shape),
         "graphs": graphs,
+        # These also keep a vector store from mistaking one export for another.
         "sha256": {
             path.name: file_hash(path) for path in sorted(folder.iterdir()) if path.name.endswith(_HASHED)
         },
@@ -43,6 +104,16 @@ def export_encoder(encoder: Encoder, folder: Path, int8: bool, shared_layers: in
     config = copy.deepcopy(encoder.config)
     config.update({EXPORT_KEY: export})
     config.save_pretrained(folder)
+
+
+def weights_left_in_torch(encoder: Encoder, int8: bool) -> dict[str, Tensor]:
+    """By their names in the encoder that `load_export` builds."""
+    if not (int8 and isinstance(encoder, T5Encoder)):
+        return {"words.weight": encoder.word_embeddings.weight.detach()}
+    matrices = {
+        f"{name}.weight" for name, each in encoder.named_modules() if isinstance(each, torch.nn.Linear)
+    }
+    return {name: weight for name, weight in encoder.state_dict().items() if name not in matrices}
 
 
 class _Layers(Module):
@@ -61,32 +132,13 @@ def _write_graph(layers: _Layers, path: Path, int8: bool) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch, chdir(scratch):
         traced = Path(scratch, path.name)
         if int8:
-            with _scaled_by_token(layers.encoder), fused_attention(layers.encoder.config):
+            with fused_attention(layers.encoder.config):
                 _trace(layers, traced)
             _quantise(traced, path)
         else:
             _trace(layers, traced)
             # Weights go beside the graph, because one ONNX file holds at most 2 GB.
             onnx.save(onnx.load(traced), path, save_as_external_data=True, location=f"{path.name}.data")
-
-
-@contextmanager
-def _scaled_by_token(encoder: Encoder) -> Iterator[None]:
-    """ONNX Runtime gives all of an input one scale, so one token's outliers would round the rest to zero."""
-    scales: list[Tensor] = []
-
-    def shrink(module: Module, inputs: tuple[Tensor]) -> Tensor:
-        scales.append(inputs[0].abs().amax(dim=-1, keepdim=True) + 1e-9)
-        return inputs[0] / scales[-1]
-
-    with ExitStack() as hooks:
-        for name, module in encoder.named_modules():
-            if name.rpartition(".")[2] in encoder.inputs_with_outliers:
-                hooks.enter_context(module.register_forward_pre_hook(shrink))
-                hooks.enter_context(
-                    module.register_forward_hook(lambda _, inputs, output: output * scales.pop())
-                )
-        yield
 
 
 def _trace(layers: _Layers, path: Path) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from dcmn_plugin.backbones.cores import count_workers, usable_cores
+from dcmn_plugin.backbones.cores import threads_of_a_session
 from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
 from dcmn_plugin.backbones.onnx_runtime import Session
 from dcmn_plugin.storage.checksums import file_hash
@@ -26,8 +26,7 @@ class Converted:
 
     def __init__(self, part: str, fingerprint: Fingerprint, write: Callable[[Path], None]) -> None:
         self._part, self._fingerprint, self._write = part, fingerprint, write
-        # Each worker computes on its own thread. They share the session's others, one for each spare core.
-        self._threads = 1 + usable_cores() - count_workers(usable_cores())
+        self._threads = threads_of_a_session()
         self._lock = threading.Lock()
         self._opened: dict[str, Session] = {}
 

@@ -5,7 +5,7 @@ last bit whatever else is in the batch, which matters because rounding to 8 bits
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -17,9 +17,11 @@ from torch import Tensor
 
 from dcmn_plugin.backbones.cores import count_workers, side_by_side, usable_cores
 from dcmn_plugin.backbones.encoders.t5 import T5Encoder
+from dcmn_plugin.backbones.exports.exported import ExportedT5
 from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.converted import Converted
-from dcmn_plugin.backbones.layers import Words, kept_tokens
+from dcmn_plugin.backbones.layers import Words
+from dcmn_plugin.backbones.onnx_runtime import Session
 from dcmn_plugin.backbones.rows import Backbone, Encoded, Row, arrangement
 
 # The position bias grows with the square of a row's length, so rows longer than this are read in turn.
@@ -31,15 +33,19 @@ def _room_for(tokens: int) -> AbstractContextManager:
     return _reading_long_row if tokens > LONG_ROW else nullcontext()
 
 
-def _converted(
+def write_layers(encoder: T5Encoder, start: int, stop: int | None, remembers: bool, path: Path) -> None:
+    from dcmn_plugin.backbones.int8.encoder_graph import write_encoder_graph  # onnx is slow to import
+
+    write_encoder_graph(list(encoder.layers)[start:stop], encoder.config.dense_act_fn, remembers, path)
+
+
+def _session(
     encoder: T5Encoder, start: int, stop: int | None, fingerprint: Fingerprint, remembers: bool
-) -> Converted:
-    def write(path: Path) -> None:
-        from dcmn_plugin.backbones.int8.encoder_graph import write_encoder_graph  # onnx is slow to import
-
-        write_encoder_graph(list(encoder.layers)[start:stop], encoder.config.dense_act_fn, remembers, path)
-
-    return Converted(f"{start}-{stop or 'last'}", fingerprint, write)
+) -> Callable[[], Session]:
+    if isinstance(encoder, ExportedT5):
+        return partial(encoder.sessions, start, stop)
+    write = partial(write_layers, encoder, start, stop, remembers)
+    return Converted(f"{start}-{stop or 'last'}", fingerprint, write).session
 
 
 class Int8Layers:
@@ -49,11 +55,10 @@ class Int8Layers:
         self, encoder: T5Encoder, fingerprint: Fingerprint, below: Backbone, start: int, stop: int | None
     ) -> None:
         self._encoder, self._below, self._ending = encoder, below, encoder.ending if stop is None else ()
-        self._converted = _converted(encoder, start, stop, fingerprint, remembers=False)
+        self._session = _session(encoder, start, stop, fingerprint, remembers=False)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
-        session, (vectors, kept, _) = self._converted.session(), self._below.encode(rows)
-        rows = kept_tokens(rows, kept)
+        session, vectors = self._session(), self._below.encode(rows).vectors
 
         def read(at: int) -> Tensor:
             with _room_for(len(rows[at])):
@@ -62,7 +67,7 @@ class Int8Layers:
                 hidden = module(hidden)
             return hidden[0]
 
-        return Encoded(side_by_side(read, range(len(rows))), kept)
+        return Encoded(side_by_side(read, range(len(rows))))
 
     def _biases(self, row: Row) -> tuple[Tensor, ...]:
         placed = arrangement([row], torch.device("cpu"))
@@ -82,11 +87,11 @@ class Int8SharedPassages:
     separator: list[int]
 
     def __post_init__(self) -> None:
-        self._converted = _converted(self.encoder, 0, self.depth, self.fingerprint, remembers=True)
+        self._session = _session(self.encoder, 0, self.depth, self.fingerprint, remembers=True)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
-        session, config = self._converted.session(), self.encoder.config
-        words, kept, _ = Words(self.encoder.word_embeddings).encode(rows)
+        session, config = self._session(), self.encoder.config
+        words = Words(self.encoder.word_embeddings).encode(rows).vectors
         nothing_earlier = [torch.zeros(1, 0, config.num_heads * config.d_kv)] * 2 * self.depth
 
         def biases(queries: Tensor, keys: Tensor) -> tuple[Tensor, ...]:
@@ -111,4 +116,4 @@ class Int8SharedPassages:
         for some in chunked(asked, count_workers(usable_cores())):
             passages = dict(zip(some, side_by_side(read_passage, some), strict=True))
             side_by_side(partial(read_question, passages), [at for opening in some for at in asked[opening]])
-        return Encoded(words, kept)
+        return Encoded(words)

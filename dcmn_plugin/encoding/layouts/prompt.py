@@ -5,11 +5,11 @@ from string import ascii_uppercase
 
 from allennlp.common.checks import ConfigurationError
 
-from dcmn_plugin.backbones.rows import Prompt, Row
+from dcmn_plugin.backbones.rows import Row
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.passage import Passage, Question
-from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout, PlacedQuestion, Placement
-from dcmn_plugin.encoding.layouts.tokens import PassageTokens, QuestionTokens, TextTokenizer
+from dcmn_plugin.encoding.layouts.layout import FittedQuestion, Layout, Placement
+from dcmn_plugin.encoding.layouts.tokens import QuestionTokens, TextTokenizer
 
 _SPEAKER = re.compile(r"(?<![\w.])([A-Z]) ?[:\uff1a](?![\d\\/])|(?<=\n)([A-Z])\.(?=\s)")
 SPEAKER_WORDING = "Speaker {} says"
@@ -21,7 +21,6 @@ class PromptLayout(Layout):
 
     Every token sees every other. An option's summary token is its letter. In the first `shared_layers`
     the passage does not see the question, so those layers read it once for all its questions.
-    With `kept_sentences`, the layers above read only that many of its sentences.
     """
 
     def __init__(
@@ -31,12 +30,9 @@ class PromptLayout(Layout):
         instruction: str = "Read the article and select the best answer. Article:",
         empty_question: str = "What happens next?",
         shared_layers: int = 0,
-        kept_sentences: int | None = None,
     ) -> None:
         super().__init__(tokenizer, max_length)
-        if kept_sentences is not None and min(kept_sentences, shared_layers) < 1:
-            raise ConfigurationError("with kept_sentences, both it and shared_layers must be at least 1")
-        self.backbone_settings = {"shared_layers": shared_layers, "kept_sentences": kept_sentences}
+        self.backbone_settings = {"shared_layers": shared_layers}
         self._empty_question = empty_question
         opening, self._before_question, self._before_options, closing = tokenizer.ids(
             instruction, "Question:", "Options:", "Answer:"
@@ -65,14 +61,6 @@ class PromptLayout(Layout):
         frame = [self._opening, self._before_question, self._before_options, self._closing]
         letters = self._letters[: len(tokens.options)]
         return sum(map(len, [*frame, *letters, tokens.question, *tokens.options]))
-
-    def arrange_tokens(self, passage: PassageTokens, questions: list[FittedQuestion]) -> list[PlacedQuestion]:
-        arranged = super().arrange_tokens(passage, questions)
-        for placed in arranged:
-            first = placed.options[0]
-            options = sorted({each.option for each in placed.options}, key=lambda span: span.start)
-            first.row.prompt = Prompt(first.passage, placed.sentence_ids, first.question, options)
-        return arranged
 
     def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
         return [self._prompt(passage[: fit.passage_length], fit.tokens) for fit in questions]

@@ -68,7 +68,7 @@ class EntityRanker(AnsweringModel):
         """Their contributions add up to the option's lead over its nearest rival."""
         others = [index for index in range(len(features)) if index != option]
         pair = features[[option, max(others, key=logits.tolist().__getitem__, default=option)]]
-        own, rival = self.ranker.contributions(pair.to(logits.device))
+        own, rival = self.ranker.contributions(pair.to(self.temperature.device))
         columns = zip(self.features.names, *pair.tolist(), (own - rival).tolist(), strict=True)
         keys = ("name", "value", "runner_up_value", "contribution")
         deciding = [dict(zip(keys, column, strict=True)) for column in columns if column[-1]]

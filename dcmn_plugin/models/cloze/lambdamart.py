@@ -1,10 +1,17 @@
+"""LightGBM's LambdaMART. It runs in a process that never imports torch.
+
+Each brings its own OpenMP runtime, and two of those in one process crash it on macOS.
+"""
+
+import signal
+from functools import cache
 from typing import Any
 
 import torch
+from joblib.externals.loky import ProcessPoolExecutor
 from torch import Tensor
 
-from dcmn_plugin._host.workers import over_workers
-from dcmn_plugin.models.cloze import lightgbm_process
+from dcmn_plugin._host.devices import over_workers
 from dcmn_plugin.modules.cloze import Ranker
 
 
@@ -31,14 +38,14 @@ class LambdaMartRanker(Ranker):
     def forward(self, features: Tensor) -> Tensor:
         if not self._grown:
             return self.scale * features.new_zeros(len(features))
-        scores = lightgbm_process.predict(self._grown, features.numpy(force=True))
+        scores = _predict(self._grown, features.numpy(force=True))
         return self.scale * torch.from_numpy(scores).to(features)
 
     def contributions(self, features: Tensor) -> Tensor:
         """Shapley values, without the constant that all candidates share."""
         if not self._grown:
             return torch.zeros_like(features)
-        values = lightgbm_process.predict(self._grown, features.numpy(force=True), contributions=True)
+        values = _predict(self._grown, features.numpy(force=True), contributions=True)
         return self.scale * torch.from_numpy(values[:, :-1]).to(features)
 
     def observe(self, features: Tensor, answer: int) -> None:
@@ -49,7 +56,7 @@ class LambdaMartRanker(Ranker):
         if self._grown:
             return
         seen, self._seen = [each for of_worker in over_workers(self._seen) for each in of_worker], []
-        self._grown = lightgbm_process.train(
+        self._grown = _grow(
             self._settings,
             self._trees,
             torch.cat([features for features, _ in seen]).numpy(),
@@ -71,3 +78,35 @@ class LambdaMartRanker(Ranker):
             self._seen, self._grown = state, ""
         else:
             self._grown = state.numpy(force=True).tobytes().decode()
+
+
+@cache
+def _process() -> ProcessPoolExecutor:
+    """loky sends it a nested function by value, so it need not import this package."""
+    return ProcessPoolExecutor(1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+
+
+def _grow(settings: dict[str, Any], trees: int, features: Any, labels: Any, groups: list[int]) -> str:
+    def grow() -> str:
+        import lightgbm
+
+        try:
+            return lightgbm.train(
+                settings, lightgbm.Dataset(features, labels, group=groups), trees
+            ).model_to_string()
+        except Exception as error:  # sent as LightGBM's own class, it would make the parent import that
+            raise ChildProcessError(f"LightGBM: {error}") from None
+
+    return _process().submit(grow).result()
+
+
+def _predict(trees: str, features: Any, contributions: bool = False) -> Any:
+    def predict() -> Any:
+        import lightgbm
+
+        boosters = vars(lightgbm).setdefault("_opened_boosters", {})  # which outlives this call
+        if trees not in boosters:
+            boosters[trees] = lightgbm.Booster(model_str=trees)
+        return boosters[trees].predict(features, pred_contrib=contributions)
+
+    return _process().submit(predict).result()

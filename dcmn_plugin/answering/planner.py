@@ -1,24 +1,24 @@
-"""Puts lines that repeat a passage in one batch, and their answers back in order."""
+"""The one way to answer: plans batches, has them read side by side, and puts their answers back in order."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from allennlp.common.util import JsonDict
 from more_itertools import flatten, sliced
 
-from dcmn_plugin.answering.lanes import map_in_lanes
-from dcmn_plugin.backbones.cores import count_workers, usable_cores
+from dcmn_plugin.backbones.cores import count_workers, map_in_lanes, usable_cores
 from dcmn_plugin.data import Passage
-from dcmn_plugin.data.batching import by_passage, fill
+from dcmn_plugin.data.batching import by_passage, fill, slices
 
 Answer = Callable[[list[Passage]], Sequence[JsonDict]]
 
 # A lane holds a passage with all its questions, so smaller shares would add memory beyond the batch size.
 QUESTIONS_IN_A_LANE = 4
 # However small the batch, this many of a passage's questions stay together, so that it is read once for them.
-SMALLEST_PART = 8
+FEWEST_TOGETHER = 8
 
 
 def answer_in_order(
@@ -27,22 +27,27 @@ def answer_in_order(
     batch_size: int,
     look_ahead: int,
     side_by_side: bool = False,
+    devices: int = 1,
 ) -> Iterator[JsonDict]:
     """Sizes count questions. On an `InputError`, the passages before it are answered first.
 
     With `side_by_side`, several threads may call `answer` at once, each with a share of a batch.
+    With several `devices`, as many threads call it, each with a whole batch.
     """
     for ahead in fill(passages, look_ahead, lambda passage: len(passage.questions)):
-        parts = [in_parts(passage, max(batch_size, SMALLEST_PART)) for passage in ahead]
-        with closing(_answer_all(answer, [*flatten(parts)], batch_size, side_by_side)) as lines:
-            for of_passage in parts:
+        copies = [_divided(passage, max(batch_size, FEWEST_TOGETHER)) for passage in ahead]
+        every = list(flatten(copies))
+        shares = _count_lanes(every, batch_size) if side_by_side and devices == 1 else 1
+        batches = _batches(every, batch_size, batch_size // shares)
+        with closing(_answer_all(answer, every, batches, shares * devices)) as lines:
+            for of_passage in copies:
                 line, *others = islice(lines, len(of_passage))
                 for other in others:
                     line["answers"] += other["answers"]
                 yield line
 
 
-def in_parts(passage: Passage, size: int) -> list[Passage]:
+def _divided(passage: Passage, size: int) -> list[Passage]:
     """Copies of the passage, with at most `size` of its questions each."""
     if len(passage.questions) <= size:
         return [passage]
@@ -50,19 +55,26 @@ def in_parts(passage: Passage, size: int) -> list[Passage]:
 
 
 def _answer_all(
-    answer: Answer, passages: list[Passage], batch_size: int, side_by_side: bool
+    answer: Answer, passages: list[Passage], numbered: list[list[int]], lanes: int
 ) -> Generator[JsonDict]:
-    lanes = _count_lanes(passages, batch_size) if side_by_side else 1
-    numbered = _batches(passages, batch_size, batch_size // lanes)
     batches = [[passages[number] for number in numbers] for numbers in numbered]
     waiting: dict[int, JsonDict] = {}
     written = 0
-    with closing(map_in_lanes(answer, batches, lanes)) as answers:
+    with closing(map_in_lanes(partial(_in_slices, answer), batches, lanes)) as answers:
         for numbers, of_batch in zip(numbered, answers, strict=True):
             waiting.update(zip(numbers, of_batch, strict=True))
             while written in waiting:
                 yield waiting.pop(written)
                 written += 1
+
+
+def _in_slices(answer: Answer, batch: list[Passage]) -> list[JsonDict]:
+    lines: dict[int, JsonDict] = {}
+    for part in slices(batch):
+        for at, line in zip(part, answer(list(part.values())), strict=True):
+            if lines.setdefault(at, line) is not line:
+                lines[at]["answers"] += line["answers"]
+    return list(lines.values())
 
 
 def _count_lanes(passages: list[Passage], batch_size: int) -> int:
