@@ -64,6 +64,7 @@ class Audited:
         return {
             "id": self.passage.id,
             "question_number": self.number,
+            "number": self.question.number,
             "source": self.source,
             **self.labels,
             "automatic_labels": [kind for kind in self.labels if kind not in self.own],

@@ -30,6 +30,7 @@ class Question:
     `source` is the question's own `FILE:LINE`. So that the audit can hand them back, `record` has the names
     and values of the table's row that it came from, and `unused` those of a row or object that went unread.
 
+    `number` is the test's own number or label for the question, if it has one.
     Options lose the labels that they bring, as `A. tea` does. `labels` then has those, in lower case.
     """
 
@@ -43,6 +44,7 @@ class Question:
     record: tuple[tuple[str, Any], ...] = field(default=(), compare=False, repr=False)
     unused: Iterable[tuple[str, Any]] = field(default=(), compare=False, repr=False)
     labels: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    number: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         _check_text(self.text, "the question")
@@ -103,6 +105,7 @@ class Passage:
         questions = [
             {"question": q.text, "options": list(q.options), "answer": q.answer, "type": q.type}
             | ({"category": q.category} if q.category else {})
+            | ({"number": q.number} if q.number else {})
             for q in self.questions
         ]
         names = {"entities": self.entity_names} if self.entity_names else {}
