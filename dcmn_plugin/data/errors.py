@@ -1,5 +1,9 @@
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# A table's number is a row, which a cell with paragraphs makes differ from the line.
+_TABLE_ROW = re.compile(r"\.(?:csv|tsv|xls[xm]|parquet)(?:\.\w+)?:(\d+)", re.IGNORECASE)
 
 
 class InputError(ValueError):
@@ -11,7 +15,9 @@ class InputError(ValueError):
         self.source = source
 
     def __str__(self) -> str:
-        return f"{self.source}: {self.cause}" if self.source else self.cause
+        first, *rest = self.cause.split("\n")
+        row = f" (row {match[1]})" if (match := _TABLE_ROW.search(self.source)) else ""
+        return "\n".join([f"{self.source}: {first}{row}", *rest]) if self.source else self.cause
 
 
 @contextmanager

@@ -105,7 +105,7 @@ def test_every_reader_refuses_or_keeps_a_bad_key(tmp_path, sample, right, wrong)
     (bad,) = [question for question in questions(path, keep_bad_keys=True) if question.key_fault]
     assert bad.answer is None
     assert error_of(path).startswith(f"{bad.source}: ")
-    assert error_of(path).endswith(bad.key_fault)
+    assert bad.key_fault in error_of(path)
 
 
 def test_one_may_mean_true():

@@ -166,7 +166,7 @@ def test_ambiguous_answers_name_the_setting_that_settles_them(tmp_path, options,
         ([HEADER, BODY[0], ["", *BODY[1][1:]]], ":3: the passage is empty; if it is the one above, set"),
         (
             [SHORT_HEADER, ["Two\nlines.", "Q", "x", "y", "", ""], ["T", "Q", "x", "", "z", "A"]],
-            ":4: option 2 is",
+            ":3: option 2 is empty, but a later one is not (row 3)",
         ),
         ([SHORT_HEADER, ["T", "Q", "x", "y", "B"]], ":2: the row has 5 cells and the header has 6"),
         ([SHORT_HEADER, ["Yes", " but", "Q", "x", "y", "z", "B"]], ":2: the row has text past the header's"),

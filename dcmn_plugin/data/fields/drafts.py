@@ -15,7 +15,7 @@ from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.records import as_list
 from dcmn_plugin.data.tables import column_key
-from dcmn_plugin.data.tables.cells import cell_text, is_blank
+from dcmn_plugin.data.tables.cells import cell_text, is_blank, shown_text
 
 _CODE = re.compile(r"(?=.*\d)(?:[A-Za-z]+[ ])?#?[\w./-]{1,40}(?<!\.)|(?i:passage|text) [A-Z]", re.ASCII)
 # As a share of the rows.
@@ -141,7 +141,12 @@ def question_of(
     else:
         options = options_in_one_field(value("options"), shape.fields["options"])
     text = "" if text is None else text
-    question = new_question(text, options.texts, type=kind or None, category=category or None, source=source)
+    labels = {
+        "type": kind or None,
+        "category": category or None,
+        "number": shown_text(value("number")) or None,
+    }
+    question = new_question(text, options.texts, source=source, **labels)
 
     key = None if shape.options_are_distractors else value("answer")
     options_name = shape.fields.get("options", "").lower()

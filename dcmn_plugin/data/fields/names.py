@@ -77,6 +77,11 @@ NAMES: dict[str, list[str | Name]] = {
         Name("subject", beside="choices"),  # MMLU
     ],
     "category": ["category"],
+    "number": [
+        "number",
+        *(f"{thing} {label}" for thing in ("question", "item", "q") for label in ("number", "no", "num")),
+        *("no", "nr", "num", "s no", "sr no", "sl no", "question name"),
+    ],
 }
 # These also name other things. A field of such a name that holds no key at all is left unused.
 NOT_ONLY_KEY_NAMES = ("correct", "key", "gold", "label", "target", "solution")

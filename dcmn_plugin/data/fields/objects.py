@@ -55,6 +55,17 @@ def _drafts(records: Iterable[JsonValue | Entry], mapped: Mapped, look_ahead: in
         yield draft
 
 
+def first_shapes(records: Iterable[JsonValue | Entry]) -> list[Shape]:
+    """That of the first record, and of the first question that it lists."""
+    for record in records:
+        if isinstance(record, JsonValue):
+            values, shape = _shaped(record.value, ())
+            listed = values.get(shape.fields.get("questions", ""))
+            inner = listed[:1] if isinstance(listed, list) else []
+            return [shape, *(_shaped(each, (), nested=True)[1] for each in inner if isinstance(each, dict))]
+    return []
+
+
 def _has_passage(draft: Draft | Entry) -> bool:
     return isinstance(draft, Draft) and bool(draft.passage.text)
 

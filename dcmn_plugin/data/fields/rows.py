@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Any
@@ -10,11 +11,13 @@ from dcmn_plugin.data.entries import Note, attempted
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.fields.drafts import Draft, code_error, is_code, question_of, subset_of
 from dcmn_plugin.data.fields.names import NAMES, spellings
+from dcmn_plugin.data.fields.objects import first_shapes
 from dcmn_plugin.data.fields.plain_rows import is_plain
 from dcmn_plugin.data.fields.shape import ADVICE, Mapped, Settings, Shape, shape_of
-from dcmn_plugin.data.files import Source
+from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.passage import Passage
-from dcmn_plugin.data.tables import Table, TableRow, column_key
+from dcmn_plugin.data.records import json_values
+from dcmn_plugin.data.tables import TABLE_SUFFIXES, Table, TableRow, column_key
 from dcmn_plugin.data.tables.cells import cell_text, is_blank
 from dcmn_plugin.data.tables.table import Sheet, sheets_of
 
@@ -61,6 +64,20 @@ def question_sheets(file: Source, settings: Settings) -> Iterator[QuestionSheet 
         if is_chosen:
             yield Note(f"{table.source}: skipped, with {_fault(table, shape)}")
     yield from (replace(sheet, passages=passages) for sheet in found)
+
+
+def columns_of(path: str) -> tuple[list[str], dict[str, str]]:
+    """The column names of a table or of JSON, even a refused one, and those of the `passage` and `answer`."""
+    file, shapes = Source.of(path), []
+    with suppress(InputError):
+        if file.syntax is Syntax.JSON:
+            shapes = first_shapes(json_values(file))
+        elif file.suffix in TABLE_SUFFIXES:
+            tables = (sheet.table(lambda header: _likeness(_shape(header, ()))) for sheet in sheets_of(file))
+            shapes = sorted((_shape(each.names, ()) for each in tables if each), key=_likeness)[-1:]
+    names = dict.fromkeys(name for shape in shapes for name in shape.names if name)
+    taken = {role: name for shape in shapes for role, name in shape.fields.items()}
+    return list(names), {role: taken[role] for role in ("passage", "answer") if role in taken}
 
 
 def _shape(header: list[str], mapped: Mapped) -> Shape:
@@ -143,7 +160,7 @@ def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | I
         yield Note(f"{table.source}: there is no column {name} for the {role}")
     headings = [spellings(name)[0] for name in table.names]
     for name in shape.used:
-        if headings.count(spellings(name)[0]) > 1:
+        if headings.count(spellings(name)[0]) > 1 and name != shape.fields.get("number"):
             raise InputError(f'the header has several columns named "{name}"', table.source)
     places = {name: table.names.index(name) for name in shape.used}
     above = None
@@ -162,7 +179,8 @@ def _draft(
     with located(row.source):
         values = {name: row.at(place) for name, place in places.items()}
         # Templates number their rows before anyone fills them in.
-        if all(is_blank(value) for name, value in values.items() if name != shape.fields.get("id")):
+        numbering = (shape.fields.get("id"), shape.fields.get("number"))
+        if all(is_blank(value) for name, value in values.items() if name not in numbering):
             return None
         text, passage_id = _passage(values, sheet, above)
         question, key = question_of(values, shape, text, row.source, is_table=True)

@@ -23,7 +23,7 @@ from dcmn_plugin.data.fields.names import (
 )
 from dcmn_plugin.data.tables import column_key
 
-FIELDS = ("passage", "question", "options", "answer", "id", "type", "category", "passage_id")
+FIELDS = ("passage", "question", "options", "answer", "id", "type", "category", "number", "passage_id")
 OPTION_FIELD = re.compile(r"option([a-z]|\d{1,3})")
 
 # Each field that a user has named, with its names. With none, the user does without the field.
@@ -142,6 +142,7 @@ def shape_of(names: tuple[str, ...], mapped: Mapped, is_table: bool = False, nes
         "passage_id": not is_table,
         "questions": nested or is_table,
         "options": bool(shape.option_fields),
+        "number": not (nested or is_table) and bool(_find(shape, "questions")),
     }
     for role, rows in NAMES.items():
         if role not in given and not left_out.get(role):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -63,6 +64,13 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, list | dict | bytes):
         raise InputError(f"expected text or a number in the cell, not {cell!r:.40}")
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def shown_text(cell: Any) -> str:
+    """For a cell that may hold anything, such as a title. It never raises."""
+    with suppress(InputError):
+        return cell_text(cell).strip()
+    return ""
 
 
 def _shown(cell: FormattedCell) -> str:

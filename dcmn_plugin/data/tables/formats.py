@@ -1,4 +1,4 @@
-"""Each file format's rows, with their line numbers. Cells are never turned into numbers or missing values."""
+"""Each file format's rows, numbered as a spreadsheet shows them. Text never becomes a number or a null."""
 
 import csv
 import io
@@ -46,18 +46,17 @@ def _separated(text: bytes, separator: str, path: str) -> Iterator[tuple[int, li
     rows = csv.reader(
         io.TextIOWrapper(io.BytesIO(text), "utf-8"), delimiter=separator, skipinitialspace=True, strict=True
     )
-    first_line = 1
+    number = 0
     try:
-        for cells in rows:
-            yield first_line, cells
-            first_line = rows.line_num + 1
+        for number, cells in enumerate(rows, 1):
+            yield number, cells
     except csv.Error as error:
         cause = f'a cell that starts with " must end with one, and double any inside it ({error})'
-        raise InputError(cause, f"{path}:{first_line}") from None
+        raise InputError(cause, f"{path}:{number + 1}") from None
 
 
 def _parquet(content: bytes, path: str) -> Iterator[tuple[int, list[Any]]]:
-    """Rows are numbered as in a spreadsheet, where the column names are line 1."""
+    """Rows are numbered as in a spreadsheet, where the column names are row 1."""
     import pyarrow.parquet  # slow to import, and few commands need it
 
     opened = partial(pyarrow.parquet.ParquetFile, pyarrow.BufferReader(content))

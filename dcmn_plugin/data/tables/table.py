@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from operator import eq
@@ -13,7 +12,7 @@ from more_itertools import map_reduce
 
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.files import Source
-from dcmn_plugin.data.tables.cells import cell_text, is_blank
+from dcmn_plugin.data.tables.cells import cell_text, is_blank, shown_text
 from dcmn_plugin.data.tables.formats import NumberedRows, read_sheets
 
 ROWS_ABOVE_HEADER = 50
@@ -51,7 +50,7 @@ class TableRow:
 
     def shown(self, place: int) -> str:
         """For telling what kind of table this is. It never raises."""
-        return _name(self.cells[place]) if place < len(self.cells) else ""
+        return shown_text(self.cells[place]) if place < len(self.cells) else ""
 
     def text(self, name: str) -> str:
         """Empty if the table has no such column."""
@@ -100,7 +99,7 @@ class Sheet:
         for read in self.splittings:
             try:
                 for line, cells in islice(_filled(read()), ROWS_ABOVE_HEADER + 1):
-                    header = list(map(_name, cells))
+                    header = list(map(shown_text, cells))
                     is_whole, found = likeness(header)
                     if is_whole:
                         return self._under(header, read, line)
@@ -125,7 +124,7 @@ class Sheet:
             for line, cells in _filled(read()):
                 # Tables that were joined end to end repeat their header.
                 if line <= header_line or (
-                    len(cells) == len(header) and all(map(eq, map(_name, cells), header))
+                    len(cells) == len(header) and all(map(eq, map(shown_text, cells), header))
                 ):
                     continue
                 padding = [None] * (width - len(cells)) if self.is_workbook else []
@@ -147,12 +146,6 @@ def sheets_of(file: Source, chosen: str | None = None) -> list[Sheet]:
         Sheet(splittings, path, f" (sheet {name})" * is_named[name], True, chosen in (None, name))
         for name, splittings in sheets.items()
     ]
-
-
-def _name(cell: Any) -> str:
-    with suppress(InputError):  # a title may hold anything
-        return cell_text(cell).strip()
-    return ""
 
 
 def _filled(rows: NumberedRows) -> Iterator[tuple[int, list[Any]]]:
