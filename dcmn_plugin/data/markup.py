@@ -5,14 +5,36 @@ from collections.abc import Iterator
 
 from lxml import etree
 
+from dcmn_plugin.data.documents.blocks import (
+    BOLD,
+    BULLET,
+    COLOURED,
+    HEADING,
+    HIGHLIGHTED,
+    PICTURE,
+    UNDERLINED,
+    Run,
+    blocks_of,
+    is_colour,
+    numeral,
+)
+from dcmn_plugin.data.documents.formulas import formula, lowered, raised
 from dcmn_plugin.data.errors import InputError
 
-PICTURE = "[picture]"
+_HEADINGS = {f"h{level}" for level in range(1, 7)}
 _BLOCKS = {"p", "div", "br", "hr", "li", "dt", "dd", "tr", "pre", "blockquote", "figcaption", "caption"}
-_BLOCKS |= {f"h{level}" for level in range(1, 7)}
-_UNSEEN = {"script", "style", "head", "annotation"}
-# Without these, 10<sup>2</sup> would read as 102 and a table's cells would run together.
-_BEFORE = {"sup": "^", "td": " ", "th": " "}
+_BLOCKS |= {"ol", "ul", "section", "article", "legend", "fieldset", "details", "summary", *_HEADINGS}
+_CELLS = ("td", "th")
+_UNSEEN = {"script", "style", "head", "template", "nav", "button"}
+_HIDDEN = re.compile(r"display:none|visibility:hidden")
+_LOOKS = {"b": BOLD, "strong": BOLD, "mark": HIGHLIGHTED, "u": UNDERLINED} | dict.fromkeys(_HEADINGS, HEADING)
+_STYLES = {
+    BOLD: re.compile(r"font-weight:(?:bold|[6-9]00)"),
+    UNDERLINED: re.compile(r"text-decoration[\w-]*:underline"),
+}
+_COLOUR = re.compile(r"(?<![\w-])(background(?:-color)?|color):([^;!]+)")
+_LIST_KINDS = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
+_LIST_KINDS |= {"lower-roman": "i", "upper-roman": "I", "none": ""}
 
 
 def parse_xml(content: bytes, path: str) -> etree._Element:
@@ -35,33 +57,105 @@ def tag_of(element: etree._Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def html_text(html: str) -> str:
+def parse_html(html: str) -> etree._Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     root = etree.fromstring(f"<body>{html}".encode(), parser)
     for error in parser.error_log.filter_from_fatals():
         raise InputError(f"its HTML cannot be read whole: {error.message}")
-    return element_text(root)
+    return root
+
+
+def html_text(html: str) -> str:
+    return element_text(parse_html(html))
 
 
 def element_text(element: etree._Element) -> str:
     """Each paragraph is a line."""
-    lines = (" ".join(line.split()) for line in "".join(_pieces(element)).split("\n"))
+    lines = (" ".join(block.text.split()) for block in blocks_of(html_runs(element)))
     return "\n".join(filter(None, lines))
 
 
-def _pieces(element: etree._Element, keep_lines: bool = False) -> Iterator[str]:
-    def spaced(text: str | None) -> str:
-        return text or "" if keep_lines else re.sub(r"\s+", " ", text or "")
-
-    tag = tag_of(element)
-    if tag in _UNSEEN:
+def html_runs(element: etree._Element, look: int = 0, label: str = "", in_pre: bool = False) -> Iterator[Run]:
+    """`label` is the number or bullet of a list's item."""
+    tag, style, place = tag_of(element), _style(element), element.sourceline or 1
+    if tag in _UNSEEN or element.get("hidden") is not None or _HIDDEN.search(style):
         return
-    if tag == "img":
-        yield f"[picture: {spaced(element.get('alt'))}]" if element.get("alt") else PICTURE
-    keep_lines |= tag == "pre"
-    yield "\n" if tag in _BLOCKS else _BEFORE.get(tag, "")
-    yield spaced(element.text)
-    for child in element:
-        yield from _pieces(child, keep_lines)
-        yield spaced(child.tail)
-    yield "\n" if tag in _BLOCKS else ""
+    look |= _look(element, style)
+    in_pre |= tag == "pre"
+    opens, closes = _breaks(element)
+    yield Run(opens + label, look, place)
+    if tag.rpartition(":")[2] == "math":
+        yield Run(formula(element), look, place)
+    elif tag == "img":
+        alt = " ".join(element.get("alt", "").split())
+        yield Run(f"[picture: {alt}]" if alt else PICTURE, look, place)
+    elif tag == "input" and element.get("type") in ("radio", "checkbox"):
+        yield Run("\n[ ] " if element.get("checked") is None else "\n[x] ", look, place)
+    elif tag in ("sup", "sub"):
+        text = "".join(run.text for run in _inner_runs(element, look, in_pre))
+        yield Run(raised(text) if tag == "sup" else lowered(text), look, place)
+    else:
+        yield from _inner_runs(element, look, in_pre)
+    yield Run(closes, 0, place)
+
+
+def _inner_runs(element: etree._Element, look: int, in_pre: bool) -> Iterator[Run]:
+    def run(text: str | None, near: etree._Element) -> Run:
+        return Run(
+            text or "" if in_pre else re.sub(r"[ \t\r\n]+", " ", text or ""), look, near.sourceline or 1
+        )
+
+    yield run(element.text, element)
+    count, kind = _whole_number(element.get("start"), 1) - 1, _list_kind(element)
+    for child in element.iterchildren("{*}*"):
+        label = ""
+        if tag_of(child) == "li" and kind:
+            count = _whole_number(child.get("value"), count + 1)
+            label = BULLET if kind == BULLET else f"{numeral(count, kind)}. "
+        yield from html_runs(child, look, label, in_pre)
+        yield run(child.tail, child)
+
+
+def _breaks(element: etree._Element) -> tuple[str, str]:
+    """What stands before and after it. A paragraph stays beside its list number, and in its table's row."""
+    tag, parent = tag_of(element), element.getparent()
+    if tag not in _BLOCKS:
+        return "", "\t" * (tag in _CELLS)
+    if tag in ("p", "div") and parent is not None and tag_of(parent) in ("li", *_CELLS):
+        is_first = element.getprevious() is None and not (parent.text or "").strip()
+        is_alone = is_first and element.getnext() is None and not (element.tail or "").strip()
+        return "\n" * (not is_first), "\n" * (not is_alone)
+    return "\n", "\n"
+
+
+def _style(element: etree._Element) -> str:
+    return "".join(element.get("style", "").lower().split())
+
+
+def _look(element: etree._Element, style: str) -> int:
+    look = _LOOKS.get(tag_of(element), 0) | sum(own for own, rule in _STYLES.items() if rule.search(style))
+    for name, value in _COLOUR.findall(f"{style};color:{element.get('color', '')}"):
+        look |= (COLOURED if name == "color" else HIGHLIGHTED) * _is_css_colour(value)
+    # Style sheets are not read, but this class says what it is for.
+    return look | HIGHLIGHTED * ("correct" in element.get("class", "").split())
+
+
+def _is_css_colour(value: str) -> bool:
+    from PIL.ImageColor import getrgb
+
+    try:
+        return is_colour(*getrgb(value)[:3])
+    except ValueError:  # such as `inherit`
+        return False
+
+
+def _list_kind(element: etree._Element) -> str:
+    if tag_of(element) not in ("ol", "ul"):
+        return ""
+    default = element.get("type", "1") if tag_of(element) == "ol" else BULLET
+    named = re.search(r"list-style(?:-type)?:([a-z-]+)", _style(element))
+    return _LIST_KINDS.get(named[1], default) if named else default
+
+
+def _whole_number(text: str | None, default: int) -> int:
+    return int(text) if text and re.fullmatch(r"\d{1,9}", text) else default

@@ -1,1 +1,1 @@
-"""Documents, as paragraphs of text."""
+"""Word, HTML, Markdown, PDF and text, each as the same blocks."""
