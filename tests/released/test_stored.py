@@ -17,10 +17,11 @@ KEPT_SENTENCES = FIXTURES / "archives/1/kept_sentences"
 def assert_answers_as_stored(allennlp, model, stored):
     output = allennlp("predict", model, stored / "input.jsonl").output
     expected = (stored / "expected.jsonl").read_text()
+    tolerance = 5e-3 if "int8" in stored.name else 1e-4  # another processor may round a value the other way
     for line, kept in zip(output.splitlines(), expected.splitlines(), strict=True):
         for answer, was in zip(json.loads(line)["answers"], json.loads(kept)["answers"], strict=True):
             assert answer.keys() >= was.keys()
-            assert answer["probabilities"] == pytest.approx(was["probabilities"], abs=1e-4)
+            assert answer["probabilities"] == pytest.approx(was["probabilities"], abs=tolerance)
             assert answer["evidence"][0]["text"] == was["evidence"][0]["text"]
 
 
