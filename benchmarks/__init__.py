@@ -1,1 +1,1 @@
-"""Measurements of speed and memory. Run each from the repository's root: python -m benchmarks.NAME --help"""
+"""Run each from the repository's root: python -m benchmarks.GROUP.NAME --help"""

@@ -22,8 +22,8 @@ class Weights(NamedTuple):
     bias: float
 
 
-# A logistic regression's, on the items of benchmarks/second_answers.py. Where the runner-up is the key, its
-# author vouches for it, and it is the model's choice that is in doubt.
+# A logistic regression's, on the items of benchmarks.audit.second_answers. Where the runner-up is the key,
+# its author vouches for it, and it is the model's choice that is in doubt.
 FOR_THE_KEY = Weights(0.36, -0.54, 0.0, 2.1, -0.5)
 FOR_A_DISTRACTOR = Weights(0.21, 0.19, 0.51, 2.1, -1.0)
 _LEAST_PROBABILITY = 1e-9

@@ -2,7 +2,7 @@ import numpy
 import pytest
 from scipy.stats import binomtest, ttest_1samp
 
-from benchmarks.coverage import Setting, coverage
+from benchmarks.accuracy.coverage import Setting, coverage
 from dcmn_plugin.answering.statistics import (
     Estimate,
     accuracy_interval,

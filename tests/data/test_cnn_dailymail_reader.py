@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from benchmarks.generated_cloze import write_questions
+from benchmarks.papers.generated_cloze import write_questions
 from dcmn_plugin.data import InputError
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.readers import CnnDailyMailReader, parse_passage

@@ -11,7 +11,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.training import Checkpointer
 from torch.testing import assert_close
 
-from benchmarks.generated_cloze import write_questions
+from benchmarks.papers.generated_cloze import write_questions
 from dcmn_plugin._host.run_files import save_whole
 from tests.helpers import ROOT, TINY_CONFIG
 

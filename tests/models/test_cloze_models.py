@@ -12,7 +12,7 @@ from allennlp.models.archival import load_archive
 from allennlp.predictors import Predictor
 from torch.testing import assert_close
 
-from benchmarks.generated_cloze import write_questions
+from benchmarks.papers.generated_cloze import write_questions
 from dcmn_plugin.data import InputError
 from dcmn_plugin.data.cloze import Cloze
 from dcmn_plugin.data.readers import CnnDailyMailReader, parse_passage, to_instance

@@ -7,7 +7,7 @@ import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common.params import with_overrides
 
-from benchmarks.study import BARE, NO_SELECTION, SEPARATE
+from benchmarks.papers.study import BARE, NO_SELECTION, SEPARATE
 from dcmn_plugin.data.readers import MultipleChoiceReader
 from tests.helpers import FIXTURES, ROOT
 from tests.tiny_configs import tiny_config

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from allennlp.common import Params
 
-from benchmarks import head_alone, study
+from benchmarks.papers import study
 from dcmn_plugin.study import runs
 from tests.helpers import FIXTURES, QUESTIONS, ROOT
 
@@ -47,7 +47,7 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
     shutil.copytree(tmp_path / "here/runs", tmp_path / "there/runs")
     report = run_study(*command, tmp_path / "there")
     assert "not run" not in report and report.count("| 2 of 2 |") == 3
-    assert len(trained) == len(list((tmp_path / "there/runs").iterdir())) == 4 + 4 + 4 + 3 + 2 + 1
+    assert len(trained) == len(list((tmp_path / "there/runs").iterdir())) == 4 + 4 + 4 + 3 + 2 + 2
     assert run_study(*command, tmp_path / "there", "--data", "nowhere", "--most-runs", 0) == report
 
     finished = list(map(runs.Run.read, (tmp_path / "there/runs").iterdir()))
@@ -57,7 +57,7 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
         best, other = sorted(trials, key=lambda run: run.validation_loss)
         assert best.validation_loss < other.validation_loss
         optimizers = [run.config["trainer"]["optimizer"] for run in own if run.config["random_seed"]]
-        assert optimizers == [best.config["trainer"]["optimizer"]] * (8 if kind == "dcmn" else 5)
+        assert optimizers == [best.config["trainer"]["optimizer"]] * (9 if kind == "dcmn" else 5)
 
 
 def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
@@ -74,7 +74,7 @@ def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
     base = Params.from_file(ROOT / "training_configs/cpu/race_fast.jsonnet").as_dict(quiet=True)
     with ThreadPoolExecutor() as copies:
         reports = list(copies.map(lambda _: study.finish(base, tmp_path, QUESTIONS, None), range(2)))
-    assert len(trained) == len(set(trained)) == 30
+    assert len(trained) == len(set(trained)) == 31
     assert reports[0] == reports[1] and reports[0].count("| +0.000 ") == len(study.ROWS)
 
 
@@ -92,13 +92,3 @@ def test_the_docs_show_the_runs_that_are_kept(run_study):
     rates, results = run_study("--most-runs", 0).split("\n\n")
     page = (ROOT / "docs/papers.md").read_text(encoding="utf-8")
     assert rates in page and results in page
-
-
-def test_the_head_is_trained_alone_in_each_form(encoders, monkeypatch, capsys):
-    tiny = json.dumps({"model.embedder.model_name": encoders["bert"], "model.hidden_size": 8})
-    config = str(ROOT / "training_configs/cpu/race_fast.jsonnet")
-    monkeypatch.setattr(sys, "argv", ["head_alone", config, "-o", tiny, "--data", str(FIXTURES / "race")])
-    head_alone.main()
-    rows = capsys.readouterr().out.splitlines()[3:]
-    assert [row.split(" | ")[0] for row in rows] == [f"| {name}" for name in head_alone.HEADS]
-    assert not any("nan" in row for row in rows)

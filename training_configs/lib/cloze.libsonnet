@@ -37,7 +37,7 @@ local base(corpus) = {
     validation_data_loader+: { sort_by_length: false },
     trainer+: { num_epochs: 30, optimizer: { type: 'sgd', lr: 0.1 }, grad_norm: 10 },
   },
-  // Add this to either model for the questions that `python -m benchmarks.race_cloze data/race_cloze` writes.
+  // Add this to either model for the questions that `python -m benchmarks.papers.race_cloze data/race_cloze` writes.
   race:: { train_data_path: 'data/race_cloze/train.txt', validation_data_path: 'data/race_cloze/held_out.txt' },
   glove:: { model+: { pretrained_file: 'data/glove/glove.6B.100d.txt' } },
 }

@@ -1,7 +1,5 @@
-"""Questions a second, peak memory and accuracy on RACE dev, for our models and their peers in one run."""
+"""Our models and their peers, each measured in a process of its own."""
 
-import argparse
-import json
 import pkgutil
 import time
 from collections.abc import Callable
@@ -29,7 +27,7 @@ class System:
 
 
 def small_systems(runs: Path) -> list[System]:
-    """The peer's accuracy means something only after `python -m benchmarks.train_peer`."""
+    """The peer's accuracy means something only after `python -m benchmarks.speed.train_peer`."""
     trained = runs / "peer" if (runs / "peer").is_dir() else MINILM
     config = "training_configs/cpu/race_fast.jsonnet"
     return [
@@ -70,7 +68,9 @@ def _ours(runs: Path, name: str, peer: str) -> System:
 
 def _build(system: System, device: str, *settings: int) -> Any:
     """A peer's `settings` are its batch size and its number of workers."""
-    built = pkgutil.resolve_name(f"benchmarks.{system.factory}")(system.source, *settings, device=device)
+    built = pkgutil.resolve_name(f"benchmarks.speed.{system.factory}")(
+        system.source, *settings, device=device
+    )
     if system.onednn:
         from dcmn_plugin.backbones.encoders.onednn_linear import use_onednn
 
@@ -151,32 +151,3 @@ def _row(own: dict, peer: dict | None) -> str:
     if right and peer:
         gap = difference_interval(peer["right"], right, own["passages"]).in_points(signed=True)
     return f"| {name} | {rate:.2f} | {ratio} | {own['peak_mb']:.0f} | {accuracy} | {gap} |"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("group", choices=["small", *READY], help="MiniLM's systems, or a ready model")
-    parser.add_argument("--dev", type=Path, default=Path("data/RACE/dev"))
-    parser.add_argument("--runs", type=Path, default=Path("runs"))
-    parser.add_argument("--questions", type=int, default=1000, help="how many to predict")
-    parser.add_argument("--training-questions", type=int, default=160)
-    parser.add_argument("--probe", type=int, default=24, help="how many choose a peer's batch size")
-    parser.add_argument("--one-each", action="store_true", help="take only one question from each passage")
-    parser.add_argument("--best-peer", action="store_true", help="leave out a ready model's slower peers")
-    args = parser.parse_args()
-    if args.group in READY:
-        from benchmarks.ctranslate2_peer import convert
-
-        in_new_process(convert, READY[args.group])  # or that would count as CTranslate2's memory
-        systems = ready_systems(args.group)[-2 if args.best_peer else 0 :]
-    else:
-        systems = small_systems(args.runs)
-        systems += peers_with_onednn(systems)
-    counts = {"predict": args.questions, "train": args.training_questions, "probe": args.probe}
-    results = compare(systems, args.dev, counts, draw=first_questions if args.one_each else race_passages)
-    if not (args.one_each or args.best_peer):
-        (args.runs / f"speed_{args.group}.json").write_text(json.dumps(results))
-
-
-if __name__ == "__main__":
-    main()

@@ -9,8 +9,8 @@ from statistics import fmean
 
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.audits import audit_parser, audited_by, has_flag, share
-from benchmarks.ready import SETS, drawn
+from benchmarks.accuracy.ready import SETS, drawn
+from benchmarks.audit.common import audit_parser, audited_by, has_flag, share
 from dcmn_plugin.audit.audited import Audited
 from dcmn_plugin.audit.findings import RULES, Case, QuestionSet
 from dcmn_plugin.audit.model_rules import wrong_key, wrong_key_score

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from benchmarks.common import Line, joined, race_passages
-from benchmarks.ours import DEFAULT_BATCH_SIZE, Answerer
+from benchmarks.speed.ours import DEFAULT_BATCH_SIZE, Answerer
 
 
 def probabilities(model: Answerer, lines: list[Line], batch_size: int = DEFAULT_BATCH_SIZE) -> torch.Tensor:

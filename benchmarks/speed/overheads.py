@@ -10,7 +10,7 @@ from more_itertools import chunked
 
 import dcmn_plugin
 from benchmarks.common import Line, joined, race_passages
-from benchmarks.ours import Answerer
+from benchmarks.speed.ours import Answerer
 
 LONG_WORDS, QUESTIONS = 3000, 10
 

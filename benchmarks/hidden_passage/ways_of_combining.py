@@ -7,7 +7,7 @@ import torch
 from more_itertools import flatten
 from torch import Tensor
 
-from benchmarks.hidden_passage import arguments, samples
+from benchmarks.hidden_passage.sets import arguments, samples
 from dcmn_plugin import load
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.parts import Parts, is_in_doubt, most_telling

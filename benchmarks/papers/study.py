@@ -17,7 +17,7 @@ from allennlp.common.params import with_overrides
 from filelock import Timeout
 from scipy.stats import t
 
-import benchmarks.sharp_start  # noqa: F401 (registers its model)
+import benchmarks.papers.sharp_start  # noqa: F401 (registers its model)
 from dcmn_plugin.study.comparison import compare, in_points
 from dcmn_plugin.study.runs import Run, Runs, questions_for, seeded
 from dcmn_plugin.study.variants import Config, plain_head
@@ -49,6 +49,10 @@ ROWS = {
     "Matching and interaction": (BARE | NO_SELECTION, 1),
     "DCMN+, each text encoded alone": (SEPARATE, 1),
     "DCMN+, attention started sharp": (BARE | SHARP_START, 1),
+    "The same, with `difference_product`": (
+        BARE | SHARP_START | {"model.matcher.fusion": "difference_product"},
+        1,
+    ),
 }
 # Over BERT-base's plain head on RACE dev, from third-party notes on the paper.
 PAPERS_GAINS = {
@@ -158,7 +162,7 @@ def finish(base: Config, folder: Path, data: str, most_runs: int | None) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, default=Path("benchmarks/study_results"))
+    parser.add_argument("--folder", type=Path, default=Path("benchmarks/results/study"))
     parser.add_argument("--config", default="training_configs/cpu/race_fast.jsonnet")
     parser.add_argument("-o", "--overrides", default="", help="as for train")
     parser.add_argument("--data", default="data/RACE/dev/middle")

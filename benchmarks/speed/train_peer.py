@@ -10,8 +10,8 @@ from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
 from benchmarks.common import joined, race_passages
-from benchmarks.peers import QUESTIONS_IN_A_STEP, MultipleChoicePeer
-from benchmarks.speed import MINILM
+from benchmarks.speed.peers import QUESTIONS_IN_A_STEP, MultipleChoicePeer
+from benchmarks.speed.systems import MINILM
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from benchmarks.speed import READY
+from benchmarks.speed.systems import READY
 from dcmn_plugin.answering.statistics import accuracy_interval
 
 

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from benchmarks.common import ROUNDS, race_passages
-from benchmarks.speed import READY
+from benchmarks.speed.systems import READY
 from dcmn_plugin.backbones.pretrained import fetch
 
 PEER = """

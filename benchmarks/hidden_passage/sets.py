@@ -1,4 +1,4 @@
-"""Accuracy when what answers a question is hidden in a long text, beside its accuracy with that alone.
+"""Questions whose answer is hidden in a long text.
 
 race, mc500: a passage among ten others of its set.
 facts: model-written facts in 7,000 words of RACE, asked about in other words. The name recurs elsewhere.
@@ -10,13 +10,10 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 from more_itertools import chunked
 
 from benchmarks.common import race_passages
-from dcmn_plugin import load
-from dcmn_plugin.answering.statistics import difference_interval
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.readers import MCTestReader
 
@@ -84,23 +81,3 @@ def samples(args: argparse.Namespace) -> Iterator[tuple[str, list[Passage], list
         pairs = hidden_pairs(name, args.data, args.questions // (5 if name == "facts" else 1), args.skip)
         alone, hidden = map(list, zip(*pairs, strict=True))
         yield name, alone, hidden
-
-
-def main() -> None:
-    args = arguments(__doc__)
-    model = load(args.model)
-    print("| Set | Questions | Alone | Hidden | Difference | Read to the end |\n|---|---|---|---|---|---|")
-    for name, alone, hidden in samples(args):
-        keys, labels = zip(*((q.answer, each.text) for each in hidden for q in each.questions), strict=True)
-        answers = [model.answer_all(passages, name) for passages in (alone, hidden)]
-        marks = [[each["index"] == key for each, key in zip(own, keys, strict=True)] for own in answers]
-        print(
-            f"| {name} | {len(keys)} | {100 * fmean(marks[0]):.1f} | {100 * fmean(marks[1]):.1f} "
-            f"| {difference_interval(*marks, labels).in_points(signed=True)} "
-            f"| {fmean(each['passage_read'] == 1 for each in answers[1]):.0%} |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""Sets cloze models beside Hermann et al.'s frequency baselines, on `benchmarks.race_cloze`'s questions."""
+"""Sets cloze models beside Hermann et al.'s frequency baselines, on the questions of `race_cloze`."""
 
 import argparse
 from dataclasses import replace

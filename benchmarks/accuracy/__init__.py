@@ -1,0 +1,1 @@
+"""How good the answers, their evidence and their intervals are."""

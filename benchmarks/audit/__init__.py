@@ -1,0 +1,1 @@
+"""How often the audit's findings are right."""

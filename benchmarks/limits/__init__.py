@@ -1,0 +1,1 @@
+"""The largest inputs, and runs that are stopped."""
