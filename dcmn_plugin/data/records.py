@@ -1,5 +1,6 @@
 """The records of a JSON file or of Python rows, each with its place, and the fields in them."""
 
+import html
 import json
 import math
 import re
@@ -17,6 +18,7 @@ from dcmn_plugin.data.passage import Passage
 
 _VALUE_START = re.compile(r"[^\s,]")
 _QUESTION_FIELD = re.compile(r'(?<!\\)"question"\s*:', re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-fA-F]{1,6}|[A-Za-z]+\d*);")
 ROWS_NAME = "<rows>"
 
 
@@ -57,13 +59,30 @@ def loose(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def without_entities(fields: dict[str, Any]) -> dict[str, Any]:
+    """Some services escape every text for HTML. One that also has a bare `<` or `&` means its entities."""
+    texts = [each for value in fields.values() for each in (value if isinstance(value, list) else [value])]
+    whole = " ".join(each for each in texts if isinstance(each, str))
+    if "&" not in whole or re.search(r'[<>"&]', _ENTITY.sub("", whole)):
+        return fields
+
+    def decoded(value: Any) -> Any:
+        return _ENTITY.sub(lambda match: html.unescape(match[0]), value) if isinstance(value, str) else value
+
+    return {
+        name: list(map(decoded, value)) if isinstance(value, list) else decoded(value)
+        for name, value in fields.items()
+    }
+
+
 @dataclass(frozen=True)
 class JsonValue:
-    """`question_sources` has the `FILE:LINE` of each `question` field inside a value of several lines."""
+    """`question_sources` has the `FILE:LINE` of each `question` field in `text`, the value as written."""
 
     value: Any
     source: str
     question_sources: tuple[str, ...] = ()
+    text: str = ""
 
     def sources(self, questions: int) -> tuple[str, ...]:
         return (
@@ -118,7 +137,9 @@ def _document_values(text: str, path: str) -> Iterator[JsonValue]:
             parse_json(text[start.start() :], path, line)  # for its wording of the error
             raise InputError("not valid JSON", source) from None
         fields = _QUESTION_FIELD.finditer(text, start.start(), end)
-        yield JsonValue(value, source, tuple(source_at(field.start()) for field in fields))
+        yield JsonValue(
+            value, source, tuple(source_at(field.start()) for field in fields), text[start.start() : end]
+        )
 
 
 def python_rows(data: Any) -> Iterator[JsonValue | Passage]:

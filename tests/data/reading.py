@@ -26,6 +26,12 @@ def read(data, **settings):
     return [(passage.text, q.text, q.options, q.answer) for passage in passages for q in passage.questions]
 
 
+def warnings(data, **settings):
+    notes = []
+    assert list(AutoReader(**settings).read_passages(data, notes))
+    return "\n".join(note.text for note in notes if note.is_warning)
+
+
 def keys(data, **settings):
     return [question.answer for question in questions(data, **settings)]
 

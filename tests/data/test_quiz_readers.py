@@ -13,6 +13,7 @@ from tests.data.reading import (
     questions,
     read,
     saved,
+    warnings,
 )
 from tests.helpers import FIXTURES
 
@@ -126,3 +127,63 @@ def test_nothing_outside_the_package_is_read(tmp_path):
             read(
                 edited(sample, tmp_path, root, f'<!DOCTYPE a [<!ENTITY e SYSTEM "{secret.as_uri()}">]>{root}')
             )
+
+
+EXPORTS = FIXTURES / "quizzes"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "warning"),
+    [
+        ("moodle_export_order.xml", [("Mara", "By bicycle"), ("Tom ", "By van")], ""),
+        ("moodle_two_languages.xml", [("The ", "At six"), ("The ", "Six")], "several languages"),
+        ("moodle_mathml_and_lists.xml", [("", "1/2"), ("", "I only")], ""),
+        ("canvas_one_blank.xml", [("", "By bicycle")], "1 fill_in_multiple_blanks_question"),
+        ("canvas_course_export.imscc", [("Mara", "By bicycle")], ""),
+        ("canvas_stimulus_leaks.xml", [("Mara", "By bicycle"), ("", "run")], ""),
+        ("canvas_bank_not_in_export.xml", [("", "By bicycle")], ":3: left out 10 of the questions"),
+        ("qti21_section_rubric.zip", [("Mara", "By bicycle")], ""),
+        ("qti22_shared_stimulus.zip", [("Mara", "By bicycle")], ""),
+    ],
+)
+def test_an_export_and_its_warning(name, expected, warning):
+    assert [(text[:4], options[key]) for text, _, options, key in read(EXPORTS / name)] == expected
+    assert warning in warnings(EXPORTS / name) if warning else not warnings(EXPORTS / name)
+
+
+def test_a_template_is_named():
+    with pytest.raises(InputError, match="only: 1 template"):
+        read(EXPORTS / "qti2_template.xml")
+
+
+def test_moodle_names_a_question_whose_passage_nothing_tells_and_a_text_with_no_question(tmp_path):
+    path = edited(EXPORTS / "moodle_export_order.xml", tmp_path, "Text 2 Q1", "Question 7")
+    assert [each.number for each in questions(path)] == ["Text 1 Q1", "7"]
+    assert ":5: nothing tells which of the category's 2 descriptions" in warnings(path)
+    path = edited(EXPORTS / "moodle_export_order.xml", tmp_path, "Text 2 Q1", "Text 1 Q2")
+    assert ":3: no question that was read has this text: 'Tom missed" in warnings(path)
+
+
+def test_a_quiz_draws_on_its_bank_and_instructions_are_no_passage(tmp_path):
+    quiz = (EXPORTS / "canvas_bank_not_in_export.xml").read_text()
+    drawn = quiz[quiz.index("<item ") : quiz.index("</item>")].replace("Mara", "Tom") + "</item>"
+    rules = "This quiz has ten questions, each worth one point. "
+    rules += "You have thirty minutes and two attempts, so take care with it."
+    files = {
+        "g1/g1.xml": quiz,
+        "g1/assessment_meta.xml": f"<quiz><description>{rules}</description></quiz>",
+        "gb.xml.qti": f'<questestinterop><objectbank ident="gb">{drawn}</objectbank></questestinterop>',
+    }
+    path = zipped(tmp_path, files)
+    assert [each[:2] for each in read(path)] == [
+        ("", f"How did {name} get home?") for name in ("Mara", "Tom")
+    ]
+    assert "taken for instructions" in warnings(path) and "bank" not in warnings(path).replace(str(path), "")
+
+
+def test_qti_3(tmp_path):
+    choices = "".join(f'<qti-simple-choice identifier="{each}">{each}</qti-simple-choice>' for each in "xy")
+    key = "<qti-correct-response><qti-value>y</qti-value></qti-correct-response>"
+    text = f"""<qti-assessment-item><qti-response-declaration>{key}</qti-response-declaration><qti-item-body>
+        <p>Which?</p><qti-choice-interaction>{choices}</qti-choice-interaction></qti-item-body></qti-assessment-item>"""
+    assert read(saved(tmp_path / "item.xml", text)) == [("", "Which?", ("x", "y"), 1)]

@@ -1,15 +1,18 @@
 """A draft is a passage whose keys are still as given: some make sense only beside the rest of their set."""
 
+import ast
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dcmn_plugin.data.cloze import cloze_options
 from dcmn_plugin.data.entries import Entry, Note
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.fields.keys import new_question, refuse_gap
-from dcmn_plugin.data.fields.names import OPTION_IS_RIGHT_NAMES, OPTION_TEXT_NAMES
+from dcmn_plugin.data.fields.names import OPTION_IS_RIGHT_NAMES, OPTION_LABEL_NAMES, OPTION_TEXT_NAMES
 from dcmn_plugin.data.fields.shape import ADVICE, Shape
 from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.passage import Passage, Question
@@ -20,6 +23,8 @@ from dcmn_plugin.data.tables.cells import cell_text, is_blank, shown_text
 _CODE = re.compile(r"(?=.*\d)(?:[A-Za-z]+[ ])?#?[\w./-]{1,40}(?<!\.)|(?i:passage|text) [A-Z]", re.ASCII)
 # As a share of the rows.
 RARE_CODES = 0.05
+LONGEST_LIST = 100_000
+_NO_COMMA = re.compile(r"""['"]\s+['"]""")
 _RACE_FILE = re.compile(r"(middle|high)\d+\.txt")
 
 
@@ -53,11 +58,17 @@ def options_in_one_field(value: Any, name: str) -> Options:
         given = {label: text for label, text in value.items() if text is not None}
         return _labelled(list(given.values()), list(given))
     if not as_list(value, f'"{name}"') or not all(isinstance(option, Mapping) for option in value):
-        return Options(tuple(value))
+        are_numbers = all(type(option) in (int, float) for option in value)
+        return Options(tuple(map(str, value) if are_numbers else value))
     objects = [{column_key(key): field for key, field in option.items()} for option in value]
-    texts = [_first(option, OPTION_TEXT_NAMES, option) for option in objects]
+    texts = [_first(option, OPTION_TEXT_NAMES, None) for option in objects]
+    labels = [_first(option, OPTION_LABEL_NAMES, None) for option in objects]
+    if texts[0] is None and objects[0].keys() & {"label", "value"}:  # the longer of these is the text
+        named = ([option.get(name) for option in objects] for name in ("label", "value"))
+        shorter, texts = sorted(named, key=lambda column: sum(len(str(each or "")) for each in column))
+        labels = labels if None in shorter else shorter
     flags = [_first(option, OPTION_IS_RIGHT_NAMES, None) for option in objects]
-    options = _labelled(texts, [option["label"] for option in objects if "label" in option])
+    options = _labelled(texts, [] if labels == texts else [label for label in labels if label is not None])
     right = tuple(index for index, flag in enumerate(flags) if str(flag).lower() in ("true", "1", "yes"))
     return Options(options.texts, options.labels, right)
 
@@ -80,6 +91,8 @@ class KeyField:
     options: Options
     shape: Shape
     is_index: bool
+    # The key as another field gives it.
+    second: str = ""
 
 
 @dataclass(frozen=True)
@@ -126,12 +139,10 @@ def question_of(
     def value(role: str) -> Any:
         return values[shape.fields[role]] if role in shape.fields else None
 
-    text, kind, category = (
-        cell_text(value(role)).strip() if is_table else value(role)
-        for role in ("question", "type", "category")
-    )
+    text = cell_text(value("question")).strip() if is_table else value("question")
     if shape.options_are_distractors:
-        options = options_with_distractors(value("answer"), map(values.get, shape.option_fields))
+        wrong = [*map(values.get, shape.option_fields)] or value("options")
+        options = options_with_distractors(value("answer"), _listed(wrong))
     elif shape.option_fields:
         options = options_in_cells(map(values.get, shape.option_fields))
     elif "options" not in shape.fields:
@@ -141,28 +152,59 @@ def question_of(
     else:
         options = options_in_one_field(value("options"), shape.fields["options"])
     text = "" if text is None else text
-    labels = {
-        "type": kind or None,
-        "category": category or None,
-        "number": shown_text(value("number")) or None,
-    }
+    labels: dict[str, Any] = {role: label_of(value(role)) for role in ("type", "category", "number")}
     question = new_question(text, options.texts, source=source, **labels)
 
     key = None if shape.options_are_distractors else value("answer")
-    options_name = shape.fields.get("options", "").lower()
+    if isinstance(key, list) and len(key) == 1 and not isinstance(key[0], list | dict):
+        key = key[0]
     is_index = shape.fields.get("answer", "").strip().lower() == "answer" and not shape.option_fields
-    is_index &= not is_table or options_name == "choices"  # MMLU on the Hugging Face hub
+    if is_table:  # MMLU on the Hugging Face hub
+        is_index &= shape.fields.get("options", "").lower() == "choices" and isinstance(
+            value("options"), list
+        )
+    elif isinstance(given := value("options"), list) and given:
+        # A number may then be an option itself, or its id.
+        is_index &= type(given[0]) not in (int, float) and str(key) not in options.labels
     if not is_index and not isinstance(key, list | dict):
         key = cell_text(key).strip()
-    return question, KeyField(None if is_blank(key) else key, options, shape, is_index)
+    if shape.option_fields and isinstance(key, str) and len(key) > 3 and key not in options.texts:
+        headings = list(map(column_key, shape.option_fields))
+        if column_key(key) in headings:  # such as option2
+            options, key = replace(options, right=(headings.index(column_key(key)),)), None
+    second = next((shown_text(values.get(name)) for name in shape.second_keys), "")
+    return question, KeyField(None if is_blank(key) else key, options, shape, is_index, second)
+
+
+def label_of(value: Any) -> str | None:
+    """A type may also be a list of names, or an object of flags."""
+    if isinstance(value, list | dict):
+        return ", ".join(str(name) for name in value if isinstance(value, list) or value[name]) or None
+    return shown_text(value) or None
 
 
 def _options_in_a_cell(cell: Any, name: str) -> Options:
-    if not isinstance(cell, list | dict):
-        raise InputError(f"one column can hold all the options only as a Parquet list{ADVICE}")
+    cell = _listed(cell)
     if isinstance(cell, list) and not any(isinstance(option, dict) for option in cell):
         return options_in_cells(cell)
     return options_in_one_field(cell, name)
+
+
+def _listed(cell: Any) -> list[Any] | dict[str, Any]:
+    """A list, also as JSON or Python writes it, or options with a mark between them."""
+    if isinstance(cell, list | dict):
+        return cell
+    if (text := cell_text(cell).strip()).startswith(("[", "{")) and len(text) < LONGEST_LIST:
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+        # Python would join the texts of a NumPy array, which has no commas.
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if not _NO_COMMA.search(text) and isinstance(options := ast.literal_eval(text), list):
+                return options
+    elif mark := next((mark for mark in "\n|;" if mark in text), None):
+        return [option for option in text.split(mark) if option.strip()]
+    cause = "options in one cell must be a list such as ['x', 'y'], or have | or a line break between them"
+    raise InputError(cause + ADVICE)
 
 
 def subset_of(passage_id: Any, shape: Shape) -> str | None:

@@ -66,6 +66,10 @@ def _key(field: KeyField, question: Question, answer_format: str | None) -> Outc
         key = replace(key, labels=tuple(map(str.casefold, labels[: len(question.options)])))
     if answer_format:
         return _only(key, answer_format, f"answer_format is {answer_format}")
+    if field.second and key.differs_in(ANSWER_FORMATS):
+        others = replace(key, text=field.second, formats=tuple(ANSWER_FORMATS)).meanings
+        if len(agreed := {*key.meanings.values()} & {*others.values()}) == 1:
+            return Key(agreed.pop(), f'as "{field.shape.second_keys[0]}" confirms')
     # ARC's `answerKey` is always a label. A plain `answer` may be an option's text instead.
     is_label = bool(labels) and isinstance(value, str) and key.text.casefold() in key.labels
     if is_label and ("text" not in key.meanings or (key.text in labels and not field.is_index)):
@@ -105,6 +109,10 @@ def _passages(waiting: Waiting, examples: list[GivenKey], keys_are_optional: boo
         if shape.key_may_be_other and not any(len(key.text) == 1 or key.meanings for key in given):
             cause = f'"{shape.fields["answer"]}" names none of the options, and is not taken for the key'
             notes.append(Note(f"{given[0].question.source}: {cause}"))
+        elif _is_an_index(shape, [*examples, *given]):
+            outcomes = {key: key.read_as("from_0") for key in given}
+            if all(key.meanings["from_0"] for key in [*examples, *given]):
+                notes.append(_no_zero(given[0].question.source))
         else:
             try:
                 outcomes = settled([*examples, *given], notes)
@@ -121,6 +129,13 @@ def _passages(waiting: Waiting, examples: list[GivenKey], keys_are_optional: boo
         notes.clear()
         yield from _details(draft, kept)
         yield replace(draft.passage, questions=tuple(map(keyed, draft.passage.questions, kept)))
+
+
+def _is_an_index(shape: Shape, keys: list[GivenKey]) -> bool:
+    """Such a name is evidence enough beside a list of options. Beside columns of them, it also takes a 0."""
+    indices = {key.meanings.get("from_0") for key in keys}
+    is_named_so = shape.fields.get("answer", "").lower().endswith(("index", "idx"))
+    return is_named_so and None not in indices and (0 in indices or not shape.option_fields)
 
 
 def _details(draft: Draft, keys: list[Outcome]) -> Iterator[Detail]:
@@ -144,5 +159,9 @@ def _doubts(indices: Counter[int], source: str) -> Iterator[Note]:
     if len(indices) == 1:
         yield Note(f"{source}: all {indices.total()} keys are {min(indices)}, so they may be placeholders")
     if 0 not in indices:
-        advice = setting_advice("from_1", "from_1")
-        yield Note(f"{source}: the keys count from 0, but none is 0; if they count from 1, {advice}")
+        yield _no_zero(source)
+
+
+def _no_zero(source: str) -> Note:
+    advice = setting_advice("from_1", "from_1")
+    return Note(f"{source}: the keys count from 0, but none is 0; if they count from 1, {advice}")

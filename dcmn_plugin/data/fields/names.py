@@ -19,6 +19,11 @@ class Name:
 # As a question's name: the shape has no question, and its options continue the passage.
 NO_QUESTION = ""
 
+# Fields that list only the wrong options, beside the right one's text.
+DISTRACTOR_LISTS = ("distractors", "incorrectanswers", "wronganswers")
+
+_KEY_LABELS = ("index", "idx", "id", "key", "letter", "label", "number", "text")
+
 # Of a field's names, the first that a record has is used.
 NAMES: dict[str, list[str | Name]] = {
     "passage": [
@@ -28,6 +33,9 @@ NAMES: dict[str, list[str | Name]] = {
         "premise",  # COPA
         "ctx",  # HellaSwag
         "sent1",  # SWAG
+        *("passage content", "passage body", "story text", "article text", "excerpt"),
+        *("comprehension", "paragraph text", "source text", "stimulus text", "reading material"),
+        *(Name(name, beside="questions") for name in ("body", "content", "paragraphs")),
         "text",
     ],
     "passage_id": [
@@ -42,9 +50,20 @@ NAMES: dict[str, list[str | Name]] = {
         Name("goal", beside="sol1"),  # PIQA
         Name("sentence", beside="option1"),  # WinoGrande
         Name(NO_QUESTION, beside="ctx"),  # HellaSwag
-        "text",
+        *("question content", "question title", "statement", "q", "text"),
     ],
-    "options": ["options", "choices", "answer choices", "answer options", "answers", "endings", "choice"],
+    "options": [
+        "options",
+        "choices",
+        "answer choices",
+        "answer options",
+        "answers",
+        "endings",
+        "choice",
+        "opts",
+        "alternatives",
+        *DISTRACTOR_LISTS,
+    ],
     "answer": [
         Name("answer", beside="sentence", counts="from_1"),  # WinoGrande
         "answer",
@@ -63,6 +82,8 @@ NAMES: dict[str, list[str | Name]] = {
         Name("label", beside="sol1", counts="from_0"),  # PIQA
         *("answer key", "correct answer", "correct answers", "correct option", "correct choice"),
         *("right answer", "answer letter", "correct letter", "answer index", "answer idx", "correct index"),
+        *(f"correct {thing} {label}" for thing in ("answer", "option", "choice") for label in _KEY_LABELS),
+        *("correct idx", "correct id", "correct key", "correct response", "correct ans", "right option"),
         *("correct", "key", "ans", "answers", "gold label", "gold", "label", "target", "solution"),
     ],
     "id": [
@@ -80,7 +101,7 @@ NAMES: dict[str, list[str | Name]] = {
     "number": [
         "number",
         *(f"{thing} {label}" for thing in ("question", "item", "q") for label in ("number", "no", "num")),
-        *("no", "nr", "num", "s no", "sr no", "sl no", "question name"),
+        *("no", "nr", "num", "s no", "sr no", "sl no", "question name", "question id"),
     ],
 }
 # These also name other things. A field of such a name that holds no key at all is left unused.
@@ -91,10 +112,29 @@ OPTION_PREFIXES = (
     *("ending", "opt", "ans", "sol", ""),
 )
 # The same for sets that give the right answer as text, beside the wrong ones.
-DISTRACTOR_PREFIXES = ("distractor", "incorrectanswer", "wronganswer")
+DISTRACTOR_PREFIXES = ("distractor", "incorrectanswer", "wronganswer", "incorrect", "wrong")
 # In an option that is an object, such as {"label": "A", "text": "Oak"}.
-OPTION_TEXT_NAMES = ("text", "option", "choice", "answer", "content")
-OPTION_IS_RIGHT_NAMES = ("correct", "iscorrect")
+OPTION_TEXT_NAMES = (
+    "text",
+    "option",
+    "choice",
+    "answer",
+    "content",
+    "optiontext",
+    "answertext",
+    "choicetext",
+)
+OPTION_LABEL_NAMES = ("label", "letter", "key", "id")
+OPTION_IS_RIGHT_NAMES = ("correct", "iscorrect", "isright", "isanswer")
+_KEY_NAME = re.compile(
+    r"(the)?(correct|right|true|gold|answers?|solutions?|keys?(?!\w))"
+    r"(answers?|options?|choices?|responses?)?(keys?|index|indices|idx|ids?|letter|text|number|num|label|value)?"
+)
+
+
+@lru_cache(4096)
+def is_key_name(name: str) -> bool:
+    return _KEY_NAME.fullmatch(column_key(name)) is not None
 
 
 @lru_cache(4096)

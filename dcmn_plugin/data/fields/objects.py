@@ -9,9 +9,11 @@ from more_itertools import spy
 from dcmn_plugin.data.entities import has_placeholder
 from dcmn_plugin.data.entries import Entry, attempted, with_last_error
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.fields.drafts import Draft, KeyField, is_code, question_of, subset_of
+from dcmn_plugin.data.fields.doubts import with_doubts
+from dcmn_plugin.data.fields.drafts import Draft, KeyField, is_code, label_of, question_of, subset_of
 from dcmn_plugin.data.fields.key_column import with_keys
-from dcmn_plugin.data.fields.shape import ADVICE, Mapped, Settings, Shape, shape_of
+from dcmn_plugin.data.fields.nesting import first_objects, passage_text, unnested
+from dcmn_plugin.data.fields.shape import ADVICE, Mapped, Settings, Shape, shaped
 from dcmn_plugin.data.passage import NO_PASSAGE, Passage, Question
 from dcmn_plugin.data.records import JsonValue, Record, as_list
 from dcmn_plugin.data.tables.cells import is_blank
@@ -36,8 +38,20 @@ def object_entries(
     records: Iterable[JsonValue | Entry], settings: Settings, one_by_one: bool
 ) -> Iterator[Entry]:
     """With `one_by_one`, no record is asked for until the one before it has been passed on."""
-    drafts = _drafts(records, settings.mapped, look_ahead=0 if one_by_one else RECORDS_AHEAD)
-    return with_keys(drafts, settings, one_by_one)
+    drafts = _drafts(_lines(records, settings.mapped), settings.mapped, 0 if one_by_one else RECORDS_AHEAD)
+    return with_doubts(with_keys(drafts, settings, one_by_one), settings)
+
+
+def _lines(records: Iterable[JsonValue | Entry], mapped: Mapped) -> Iterator[JsonValue | Entry]:
+    for record in records:
+        if isinstance(record, JsonValue):
+            try:
+                with located(record.source):
+                    yield from unnested(record, mapped)
+            except InputError as error:
+                yield error
+        else:
+            yield record
 
 
 def _drafts(records: Iterable[JsonValue | Entry], mapped: Mapped, look_ahead: int) -> Iterator[Draft | Entry]:
@@ -56,14 +70,10 @@ def _drafts(records: Iterable[JsonValue | Entry], mapped: Mapped, look_ahead: in
 
 
 def first_shapes(records: Iterable[JsonValue | Entry]) -> list[Shape]:
-    """That of the first record, and of the first question that it lists."""
-    for record in records:
-        if isinstance(record, JsonValue):
-            values, shape = _shaped(record.value, ())
-            listed = values.get(shape.fields.get("questions", ""))
-            inner = listed[:1] if isinstance(listed, list) else []
-            return [shape, *(_shaped(each, (), nested=True)[1] for each in inner if isinstance(each, dict))]
-    return []
+    """Those of the first record's `first_objects`."""
+    values = (each.value for each in records if isinstance(each, JsonValue) and isinstance(each.value, dict))
+    outer, *inner = first_objects(next(values, {}))
+    return [shaped(outer, ())[1], *(shaped(each, (), nested=True)[1] for each in inner)]
 
 
 def _has_passage(draft: Draft | Entry) -> bool:
@@ -72,7 +82,7 @@ def _has_passage(draft: Draft | Entry) -> bool:
 
 def object_draft(record: JsonValue, mapped: Mapped, needs_passage: bool) -> Draft:
     with located(record.source):
-        values, shape = _shaped(record.value, mapped)
+        values, shape = shaped(record.value, mapped)
         text = _passage_text(values, shape, needs_passage and not values.get(NO_PASSAGE))
         with located('"entities"'):
             names = Record(Record(record.value).get("entities") or {}).fields
@@ -87,17 +97,6 @@ def object_draft(record: JsonValue, mapped: Mapped, needs_passage: bool) -> Draf
         return Draft(replace(passage, questions=questions), keys, shape, is_a_tables_row and is_code(text))
 
 
-def _shaped(record: Any, mapped: Mapped, nested: bool = False) -> tuple[dict[str, Any], Shape]:
-    if isinstance(inner := Record(record).get("question"), dict):  # ARC keeps its stem and choices in there
-        record = {name: value for name, value in record.items() if value is not inner} | inner
-    values = {name: value for name, value in record.items() if not name.startswith("_") or mapped}
-    # A null is a field left out, except where that would hide an empty passage or option.
-    whole = shape_of(tuple(values), mapped, nested=nested)
-    kept = {whole.fields.get("passage"), *whole.option_fields}
-    names = tuple(name for name, value in values.items() if value is not None or name in kept)
-    return values, shape_of(names, mapped, nested=nested)
-
-
 def _missing(name: str, shape: Shape) -> InputError:
     return InputError(
         f'"{name}" is missing or null; the keys are: {", ".join(shape.names) or "none"}{ADVICE}'
@@ -106,12 +105,12 @@ def _missing(name: str, shape: Shape) -> InputError:
 
 def _passage_text(values: dict[str, Any], shape: Shape, required: bool) -> Any:
     if "passage" not in shape.fields:
-        if required or "passage" in shape.lacking:
+        if required or ("passage" in shape.lacking and not values.get(NO_PASSAGE)):
             raise _missing(shape.lacking.get("passage", "passage"), shape)
         return ""
     text = values[shape.fields["passage"]]
-    if shape.fields["passage"] == "dialogue" and isinstance(text, list):
-        text = "\n".join(map(str, text))
+    if isinstance(text, list | dict):
+        text = passage_text(text) or text
     if is_blank(text):
         raise InputError(
             "the passage is empty; to do without passages, set the reader's columns to {passage: null}"
@@ -128,13 +127,15 @@ def _listed_questions(
     entries = as_list(values[shape.fields["questions"]], '"questions"')
     if not entries:
         raise InputError('"questions" is empty')
-    line_type = values.get(shape.fields.get("type", ""))
+    line_type = label_of(values.get(shape.fields.get("type", "")))
     own_columns = tuple(each for each in mapped if each[0] not in ("passage", "id"))
     around = _unread(values, shape)
     asked = []
     for number, (entry, source) in enumerate(zip(entries, record.sources(len(entries)), strict=True), 1):
-        with located(f"question {number}"):
-            nested = _shaped(entry, own_columns, nested=True)
+        # Those that were found under a wrapper may be a few of a longer list.
+        is_placed = record.question_sources and not record.text
+        with located(f"the question at {source}" if is_placed else f"question {number}"):
+            nested = shaped(entry, own_columns, nested=True)
             question, key = _record_question(*nested, passage, source, around)
             asked.append((replace(question, type=question.type or line_type) if line_type else question, key))
     return asked

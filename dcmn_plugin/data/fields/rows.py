@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Any
 
-from dcmn_plugin.data.entries import Note, attempted
+from dcmn_plugin.data.entries import Detail, Entry, Note, Skipped, attempted
 from dcmn_plugin.data.errors import InputError, located
+from dcmn_plugin.data.fields.doubts import is_prose, other_kind
 from dcmn_plugin.data.fields.drafts import Draft, code_error, is_code, question_of, subset_of
 from dcmn_plugin.data.fields.names import NAMES, spellings
 from dcmn_plugin.data.fields.objects import first_shapes
@@ -18,11 +19,16 @@ from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.data.records import json_values
 from dcmn_plugin.data.tables import TABLE_SUFFIXES, Table, TableRow, column_key
-from dcmn_plugin.data.tables.cells import cell_text, is_blank
+from dcmn_plugin.data.tables.cells import cell_text, is_blank, shown_text
 from dcmn_plugin.data.tables.table import Sheet, sheets_of
 
 MMLU_COLUMNS = ["question", "A", "B", "C", "D", "last column"]
 _PASSAGE_NAMES = {column_key(str(name)) for name in NAMES["passage"]}
+_PASSAGE_TAG = re.compile(r"(?:\[(?:passage|text)[ \d]*\]:?|(?:passage|text)[ \d]*:)\s*(?=\S)", re.IGNORECASE)
+_DITTO = re.compile(
+    r'\(?(same( passage| text)?( as (above|before|previous))?|(see|as) above|ditto)\.?\)?|["\u3003]',
+    re.IGNORECASE,
+)
 _QUESTION_NUMBER = re.compile(r"Q?\d+\.?", re.IGNORECASE)
 
 
@@ -75,7 +81,9 @@ def columns_of(path: str) -> tuple[list[str], dict[str, str]]:
         elif file.suffix in TABLE_SUFFIXES:
             tables = (sheet.table(lambda header: _likeness(_shape(header, ()))) for sheet in sheets_of(file))
             shapes = sorted((_shape(each.names, ()) for each in tables if each), key=_likeness)[-1:]
-    names = dict.fromkeys(name for shape in shapes for name in shape.names if name)
+    names = dict.fromkeys(
+        name for shape in shapes for name in shape.names if name not in ("", shape.fields.get("questions"))
+    )
     taken = {role: name for shape in shapes for role, name in shape.fields.items()}
     return list(names), {role: taken[role] for role in ("passage", "answer") if role in taken}
 
@@ -154,7 +162,7 @@ def _without_header(sheet: Sheet) -> QuestionSheet | None:
     return None
 
 
-def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | InputError | Note]:
+def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | Entry]:
     table, shape = sheet.table, sheet.shape
     for role, name in shape.lacking.items():
         yield Note(f"{table.source}: there is no column {name} for the {role}")
@@ -163,32 +171,59 @@ def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | I
         if headings.count(spellings(name)[0]) > 1 and name != shape.fields.get("number"):
             raise InputError(f'the header has several columns named "{name}"', table.source)
     places = {name: table.names.index(name) for name in shape.used}
-    above = None
+    option_places = [places[name] for name in shape.option_fields or [shape.fields["options"]]]
+    above, code_above, has_own_rows = None, "", False
     for row in table.rows:
-        draft = attempted(_draft, row, places, sheet, above if repeat_passage else None)
-        if isinstance(draft, Draft):
-            above = draft.passage
-        if draft is not None:
-            yield draft
+        filled = sum(at < len(row.cells) and not is_blank(row.cells[at]) for at in option_places)
+        kind = other_kind(zip(table.names, row.cells, strict=False), filled >= min(2, len(option_places)))
+        if not filled and not kind and (found := _passage_row(row, places, shape)):
+            above, has_own_rows = Passage(found[0], ()), True
+            yield found[1]
+        elif kind and row.shown(places.get(shape.fields.get("question", ""), 0)):
+            yield Skipped(kind, row.source)
+        else:
+            code = row.shown(places[shape.fields["passage_id"]]) if "passage_id" in shape.fields else ""
+            goes_on = repeat_passage or has_own_rows or (code and code == code_above)
+            if isinstance(draft := attempted(_draft, row, places, sheet, above, bool(goes_on)), Draft):
+                above, code_above = draft.passage, code
+            yield from [draft] if draft else []
+
+
+def _passage_row(row: TableRow, places: dict[str, int], shape: Shape) -> tuple[str, Entry] | None:
+    """A row with a text and no options or key holds the passage of the rows below it."""
+    shown = {role: row.shown(places[name]) for role, name in shape.fields.items()}
+    text = max(map(row.shown, range(len(row.cells))), key=len)
+    tag = _PASSAGE_TAG.match(text)
+    if row.fault or shown.get("answer") or shown.get("question", "") not in ("", text):
+        return None
+    if tag or (text == shown.get("passage") and not is_code(text)):
+        return text[tag.end() if tag else 0 :], Detail("passages in rows of their own")
+    cause = "the row has a long text and no options, and is taken for the passage of the rows below"
+    return (text, Note(f"{row.source}: {cause}")) if is_prose("", text) else None
 
 
 def _draft(
-    row: TableRow, places: dict[str, int], sheet: QuestionSheet, above: Passage | None
+    row: TableRow, places: dict[str, int], sheet: QuestionSheet, above: Passage | None, goes_on: bool
 ) -> Draft | None:
+    """With `goes_on`, a row with no passage has the one `above`."""
     shape = sheet.shape
     with located(row.source):
         values = {name: row.at(place) for name, place in places.items()}
+        values |= {name: row.shown(sheet.table.names.index(name)) for name in shape.second_keys[:1]}
         # Templates number their rows before anyone fills them in.
         numbering = (shape.fields.get("id"), shape.fields.get("number"))
         if all(is_blank(value) for name, value in values.items() if name not in numbering):
             return None
-        text, passage_id = _passage(values, sheet, above)
+        if above and _DITTO.fullmatch(shown_text(values.get(name := shape.fields.get("passage", "")))):
+            values[name], goes_on = None, True
+        text, passage_id = _passage(values, sheet, above if goes_on else None)
         question, key = question_of(values, shape, text, row.source, is_table=True)
         if _QUESTION_NUMBER.fullmatch(question.text):
             _refuse_a_number_for_a_question(question.text, shape)
+        read = places.keys() - {None if text else shape.fields.get("passage_id")}
         record = tuple(zip(sheet.table.names, row.cells, strict=False))
         question = replace(
-            question, record=record, unused=tuple(each for each in record if each[0] not in places)
+            question, record=record, unused=tuple(each for each in record if each[0] not in read)
         )
         passage = Passage(text, (question,), passage_id, subset_of(passage_id, shape), row.source)
         return Draft(passage, (key,), shape, is_code(text))
@@ -212,7 +247,7 @@ def _passage(values: dict[str, Any], sheet: QuestionSheet, above: Passage | None
     )
     row_id = row_id.strip()
     if "passage" not in fields and not sheet.passages:
-        return "", row_id or None
+        return above.text if above else "", row_id or None
     if "passage" not in fields and "passage_id" not in fields:
         raise InputError('the workbook has a sheet of passages, but this one has no column "Passage ID"')
     if passage_key(text or code) in sheet.passages:

@@ -13,14 +13,17 @@ from more_itertools import map_reduce
 
 from dcmn_plugin.data.fields.keys import ANSWER_FORMATS
 from dcmn_plugin.data.fields.names import (
+    DISTRACTOR_LISTS,
     DISTRACTOR_PREFIXES,
     NAMES,
     NO_QUESTION,
     NOT_ONLY_KEY_NAMES,
     OPTION_PREFIXES,
     Name,
+    is_key_name,
     spellings,
 )
+from dcmn_plugin.data.records import Record
 from dcmn_plugin.data.tables import column_key
 
 FIELDS = ("passage", "question", "options", "answer", "id", "type", "category", "number", "passage_id")
@@ -106,6 +109,10 @@ class Shape:
         used = set(self.used)
         return [name for name in self.names if name and name not in used]
 
+    @cached_property
+    def second_keys(self) -> list[str]:
+        return list(filter(is_key_name, self.unused))
+
     @property
     def missing(self) -> list[str]:
         """The fields without which there is no question, by the names that were looked for."""
@@ -147,7 +154,26 @@ def shape_of(names: tuple[str, ...], mapped: Mapped, is_table: bool = False, nes
     for role, rows in NAMES.items():
         if role not in given and not left_out.get(role):
             _find_field(shape, role, rows)
+    if shape.missing == ["question"] and "questions" not in shape.fields and "passage" not in given:
+        _take_text_for_question(shape)
+    shape.options_are_distractors |= spellings(shape.fields.get("options", ""))[0] in DISTRACTOR_LISTS
     return shape
+
+
+def _take_text_for_question(shape: Shape) -> None:
+    if shape.has_options and spellings(shape.fields.get("passage", ""))[0] == "text":
+        shape.fields["question"] = shape.fields.pop("passage")
+
+
+def shaped(record: Any, mapped: Mapped, nested: bool = False) -> tuple[dict[str, Any], Shape]:
+    if isinstance(inner := Record(record).get("question"), dict):  # ARC keeps its stem and choices in there
+        record = {name: value for name, value in record.items() if value is not inner} | inner
+    values = {name: value for name, value in record.items() if not name.startswith("_") or mapped}
+    # A null is a field left out, except where that would hide an empty passage or option.
+    whole = shape_of(tuple(values), mapped, nested=nested)
+    kept = {whole.fields.get("passage"), *whole.option_fields}
+    names = tuple(name for name, value in values.items() if value is not None or name in kept)
+    return values, shape_of(names, mapped, nested=nested)
 
 
 def _find(shape: Shape, wanted: str, taken: Container[str] = ()) -> str | None:

@@ -1,1 +1,1 @@
-"""QTI, the format in which Canvas and other platforms export quizzes."""
+"""Moodle XML and QTI, the formats in which learning platforms export quizzes."""

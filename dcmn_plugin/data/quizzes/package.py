@@ -2,8 +2,9 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from lxml import etree
 
@@ -25,6 +26,7 @@ class Package:
     def __init__(self, files: dict[str, bytes], prefix: str) -> None:
         self.files, self.prefix = files, prefix
         self._texts: dict[str, str] = {}
+        self._tokens: dict[str, str] = {}
         self._copies = Unpacking("", sum(map(len, files.values())))
 
     @classmethod
@@ -50,9 +52,11 @@ class Package:
     def documents(self) -> Iterator[tuple[str, etree._Element]]:
         """Each XML file's name and root: in a test's order, or else the manifest's, or else by name."""
         names = (name for name in self.files if name.lower().endswith(_DOCUMENTS) or len(self.files) == 1)
-        roots = {name: parse_xml(self.files[name], self.prefix + name) for name in names}
+        roots = {
+            name: _with_version_2_names(parse_xml(self.files[name], self.prefix + name)) for name in names
+        }
         listed = [
-            _resolved(name, link.get("href", ""))
+            resolved(name, link.get("href", ""))
             for root_tag, link_tag in (
                 ("assessmentTest", "{*}assessmentItemRef"),
                 ("manifest", "{*}resource"),
@@ -65,15 +69,18 @@ class Package:
 
     def link(self, name: str, link: str) -> str:
         """A token that stands for the linked file's text until `with_linked` puts that in."""
-        if (target := _resolved(name, link)) not in self.files:
+        if (target := resolved(name, link)) not in self.files:
             raise InputError(
                 f"it shows {link!r:.80}, which is not in the package; give the whole zip or folder"
             )
-        if (token := _LINK_START + quote(target)) not in self._texts:
-            self._texts[token] = html_text(
-                decode_unicode(self.files[target], self.prefix + target, code_pages=CODE_PAGES)
-            )
-        return token
+        if target not in self._tokens:
+            html = decode_unicode(self.files[target], self.prefix + target, code_pages=CODE_PAGES)
+            self.token(target, html_text(html))
+        return self._tokens[target]
+
+    def token(self, name: str, text: str) -> str:
+        self._texts[self._tokens.setdefault(name, f"{_LINK_START}{len(self._tokens)}")] = text
+        return self._tokens[name]
 
     def with_linked(self, text: str) -> str:
         """Items that show the same share one text. Those that add their own words each need a copy."""
@@ -83,14 +90,32 @@ class Package:
             self._texts[text] = "\n".join(filter(None, lines))
         return self._texts.get(text, text)
 
-    def description(self, name: str) -> str:
-        """Canvas keeps a quiz's description in a file beside it."""
-        if (beside := _resolved(name, "assessment_meta.xml")) not in self.files:
-            return ""
-        return html_text(parse_xml(self.files[beside], self.prefix + beside).findtext("{*}description", ""))
+    def description(self, name: str, identifier: str) -> str:
+        """Canvas keeps a quiz's description in a file beside it, or in the folder of its other copy."""
+        for link in ("assessment_meta.xml", f"../{identifier}/assessment_meta.xml"):
+            if (meta := resolved(name, link)) in self.files:
+                return html_text(
+                    parse_xml(self.files[meta], self.prefix + meta).findtext("{*}description", "")
+                )
+        return ""
 
 
-def _resolved(name: str, link: str) -> str:
+def _with_version_2_names(root: etree._Element) -> etree._Element:
+    """QTI 3 spells `itemBody` as `qti-item-body`."""
+
+    def renamed(name: str) -> str:
+        return re.sub(r"-(\w)", lambda match: match[1].upper(), name.removeprefix("qti-"))
+
+    for element in root.iter() if tag_of(root).startswith("qti-") else ():
+        if tag_of(element).startswith("qti-"):
+            element.tag = renamed(tag_of(element))
+            element.attrib.update(
+                {renamed(name): value for name, value in element.items() if "}" not in name}
+            )
+    return root
+
+
+def resolved(name: str, link: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(name), unquote(link)))
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from allennlp.data import DatasetReader
 
-from dcmn_plugin.data.entries import Detail, Entry, Note, faults_of
+from dcmn_plugin.data.entries import Detail, Entry, Note, Skipped, faults_of
+from dcmn_plugin.data.fields.doubts import checked_rows, with_doubts
 from dcmn_plugin.data.fields.key_column import with_keys
 from dcmn_plugin.data.fields.plain_rows import is_plain, plain_passages
-from dcmn_plugin.data.fields.rows import question_sheets, row_drafts
+from dcmn_plugin.data.fields.rows import QuestionSheet, question_sheets, row_drafts
 from dcmn_plugin.data.fields.shape import Settings
 from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.passage import Passage
@@ -52,15 +53,21 @@ class MultipleChoiceTableReader(PassageReader):
                 yield sheet
                 continue
             yield Detail("a table" if sheet.has_header else "a table with no header, read as MMLU's")
-            if is_plain(sheet.table.names):
-                yield from self._joined(plain_passages(sheet.table))
-                continue
-            if sheet.passages:
-                yield Detail("passages on their own sheet")
-            answer_format = self.settings.answer_format or (None if sheet.has_header else "letter")
-            settings = replace(self.settings, answer_format=answer_format)
-            drafts = row_drafts(sheet, self.settings.repeat_passage)
-            yield from self._joined(with_keys(drafts, settings, one_by_one=False))
+            notes: list[Note] = []
+            rows = checked_rows(sheet.table, sheet.shape.used, notes)
+            yield from self._joined(self._rows(replace(sheet, table=replace(sheet.table, rows=rows))))
+            yield from notes
+
+    def _rows(self, sheet: QuestionSheet) -> Iterator[Entry]:
+        if is_plain(sheet.table.names):
+            yield from plain_passages(sheet.table)
+            return
+        if sheet.passages:
+            yield Detail("passages on their own sheet")
+        answer_format = self.settings.answer_format or (None if sheet.has_header else "letter")
+        settings = replace(self.settings, answer_format=answer_format)
+        drafts = row_drafts(sheet, self.settings.repeat_passage)
+        yield from with_doubts(with_keys(drafts, settings, one_by_one=False), settings)
 
     def _joined(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         rows: list[Passage] = []
@@ -68,7 +75,7 @@ class MultipleChoiceTableReader(PassageReader):
             if isinstance(entry, Passage) and entry.text and not faults_of(entry, self.keep_bad_keys):
                 rows.append(entry)
                 continue
-            if not isinstance(entry, Detail | Note):
+            if not isinstance(entry, Detail | Note | Skipped):
                 yield from _by_passage(rows)
                 rows = []
             yield entry

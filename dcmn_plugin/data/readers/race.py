@@ -11,13 +11,20 @@ from dcmn_plugin.data.files import Source, Syntax, parse_json
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import POSSIBLE, PassageReader
 from dcmn_plugin.data.records import Record, as_list
+from dcmn_plugin.data.sentences import split_sentences
 
-_QUESTIONS_AS_TEXTS = re.compile(r'"questions"\s*:\s*\[\s*["\]]', re.IGNORECASE)
+_GAP = re.compile(r"_+")
+# Of a sentence, the most characters that are kept on each side of its gap.
+_AROUND_A_GAP = 400
+_QUESTIONS_AS_TEXTS = re.compile(r'"questions"\s*:\s*\[\s*["\]]|"options"\s*:\s*\[\s*\[', re.IGNORECASE)
 
 
 @DatasetReader.register("race")
 class RaceReader(PassageReader):
-    """RACE (Lai et al. 2017): one JSON object in each file. The subset is `middle` or `high`."""
+    """RACE (Lai et al. 2017): one JSON object in each file. The subset is `middle` or `high`.
+
+    CLOTH (Xie et al. 2018) has its form, with gaps in the article in place of questions.
+    """
 
     suffixes = (".txt", ".json")
 
@@ -39,18 +46,36 @@ class RaceReader(PassageReader):
         with located(source):
             record = Record(parsed)
             article, questions = record.require("article"), _questions(record, source)
-            passage = Passage(article, questions, record.get("id"), _subset(record, path), source)
-        yield Detail('RACE; the key is "answers", a letter')
+            passage = Passage(article, questions, _id(record), _subset(record, path), source)
+        yield Detail(
+            f'{"CLOTH" if record.get("questions") is None else "RACE"}; the key is "answers", a letter'
+        )
         yield passage
 
 
+def _id(record: Record) -> str | None:
+    return record.get("source" if record.get("questions") is None else "id")
+
+
 def _subset(record: Record, path: str) -> str | None:
-    subset = re.match("(middle|high)", str(record.get("id") or Path(path).parent.name).lower())
+    subset = re.match("(middle|high)", str(_id(record) or Path(path).parent.name).lower())
     return subset[0] if subset else None
 
 
+def _gap_sentences(article: str) -> Iterator[str]:
+    """For each gap, its sentence. Other gaps in that are dots, so that it has one blank."""
+    for start, end in split_sentences(article):
+        for gap in _GAP.finditer(article, start, end):
+            before = article[max(start, gap.start() - _AROUND_A_GAP) : gap.start()]
+            after = article[gap.end() : min(end, gap.end() + _AROUND_A_GAP)]
+            yield " ".join(f"{_GAP.sub('...', before)}____{_GAP.sub('...', after)}".split())
+
+
 def _questions(record: Record, source: str) -> tuple[Question, ...]:
-    texts, options = record.require_list("questions"), record.require_list("options")
+    article = record.get("article")
+    is_cloth = record.get("questions") is None and isinstance(article, str) and "_" in article
+    texts = list(_gap_sentences(article)) if is_cloth else record.require_list("questions")
+    options = record.require_list("options")
     answers = [None] * len(texts) if record.get("answers") is None else record.require_list("answers")
     if not len(texts) == len(options) == len(answers):
         raise InputError(f"{len(texts)} questions, {len(options)} lists of options, {len(answers)} answers")

@@ -48,6 +48,7 @@ class FormattedCell:
     value: Any
     number_format: str
     lacks_result: bool
+    is_hidden: bool = False
 
 
 def is_blank(cell: Any) -> bool:

@@ -1,6 +1,7 @@
 """Each file format's rows, numbered as a spreadsheet shows them. Text never becomes a number or a null."""
 
 import csv
+import html
 import io
 import re
 from bisect import bisect_left
@@ -13,6 +14,7 @@ from dcmn_plugin.data.compressed import opened_zip
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.files import Source, Syntax
 from dcmn_plugin.data.limits import Unpacking
+from dcmn_plugin.data.markup import html_text
 from dcmn_plugin.data.tables.cells import FormattedCell
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet")
@@ -106,7 +108,9 @@ def workbook_rows(content: bytes, path: str) -> dict[str, Callable[[], Iterator[
     unpacking = Unpacking(path, len(content))
     with opened_zip(content, path, ".xlsx workbook"):
         # Otherwise openpyxl makes an object for each cell under a link or a merged range.
-        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, keep_links=False).worksheets:
+        for sheet in openpyxl.load_workbook(
+            io.BytesIO(content), read_only=True, keep_links=False, rich_text=True
+        ).worksheets:
             cells, merged = _cells_and_merged(sheet)
             columns = sorted(set().union(*cells.values()))
             unpacking.add(0, pieces=len(cells) * len(columns))
@@ -130,6 +134,8 @@ def _cells_and_merged(sheet: Any) -> tuple[Cells, list[str]]:
         if element.tag == f"{_MAIN}mergeCell":
             merged.append(element.get("ref"))
         elif element.tag == f"{_MAIN}row":
+            parser.rich_text = element.find(f".//{_MAIN}vertAlign") is not None
+            is_hidden = sheet.sheet_state != "visible" or element.get("hidden") in ("1", "true")
             for stored, parsed in zip(element, parser.parse_row(element)[1], strict=True):
                 cell = ReadOnlyCell(sheet, **parsed)
                 # A formula that gives empty text has the type `str`; one that was never calculated has none.
@@ -138,7 +144,7 @@ def _cells_and_merged(sheet: Any) -> tuple[Cells, list[str]]:
                 )
                 if lacks_result or cell.value is not None:
                     cells[cell.row][cell.column] = FormattedCell(
-                        cell.coordinate, _unescaped(cell.value), cell.number_format, lacks_result
+                        cell.coordinate, _unescaped(cell.value), cell.number_format, lacks_result, is_hidden
                     )
             element.clear()
             parser.row_dimensions.clear()
@@ -172,7 +178,15 @@ def _rows(cells: Cells, columns: list[int]) -> Iterator[tuple[int, list[Any]]]:
         yield row, list(map(cells[row].get, _within(columns, 1, max(cells[row]))))
 
 
+def _run_text(run: Any) -> str:
+    height = run.font.vertAlign if hasattr(run, "font") else ""
+    tag = {"superscript": "sup", "subscript": "sub"}.get(height)
+    return html_text(f"<{tag}>{html.escape(str(run))}</{tag}>") if tag else str(run)
+
+
 def _unescaped(value: Any) -> Any:
+    if isinstance(value, list):  # runs of text, each with its own font
+        value = "".join(map(_run_text, value))
     if not isinstance(value, str):
         return value
     return re.sub(r"\r+\n?", "\n", _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value))
