@@ -187,3 +187,17 @@ def test_qti_3(tmp_path):
     text = f"""<qti-assessment-item><qti-response-declaration>{key}</qti-response-declaration><qti-item-body>
         <p>Which?</p><qti-choice-interaction>{choices}</qti-choice-interaction></qti-item-body></qti-assessment-item>"""
     assert read(saved(tmp_path / "item.xml", text)) == [("", "Which?", ("x", "y"), 1)]
+
+
+def test_a_passage_that_is_pasted_into_each_question(tmp_path):
+    answers = '<answer fraction="100"><text>x</text></answer><answer><text>y</text></answer>'
+    asked = f'<question type="multichoice"><questiontext><text>{{}}</text></questiontext>{answers}</question>'
+    passage = f"{FERRY}\n{FERRY}"
+    texts = [f"{passage}\nWhen?", f"{passage}\nWho?", "Choose one.\nWhich?", "Choose one.\nWhy?"]
+    found = read(saved(tmp_path / "quiz.xml", f"<quiz>{''.join(map(asked.format, texts))}</quiz>"))
+    assert [each[:2] for each in found] == [
+        (passage, "When?"),
+        (passage, "Who?"),
+        ("", texts[2]),
+        ("", texts[3]),
+    ]

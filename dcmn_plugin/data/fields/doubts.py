@@ -40,7 +40,8 @@ _SLIPS = {
 
 def is_prose(name: str, text: str) -> bool:
     """Whether it is as long as a passage, and not named as something else."""
-    return len(text) >= FEWEST_PROSE_CHARACTERS and " " in text and not _REMARK_NAME.search(name.lower())
+    has_words = " " in text or not text.isascii()
+    return len(text) >= FEWEST_PROSE_CHARACTERS and has_words and not _REMARK_NAME.search(name.lower())
 
 
 def other_kind(fields: Iterable[tuple[str, Any]], has_options: bool) -> str | None:

@@ -1,7 +1,9 @@
 """What the platforms have in common: a question's name, and texts that may or may not be passages."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from dcmn_plugin.data.entries import Entry, Item, Note, Text, grouped
 from dcmn_plugin.data.passage import Question
@@ -45,7 +47,7 @@ def passages(asked: Iterable[tuple[Text | None, Item]]) -> Iterator[Entry]:
 
     def items() -> Iterator[Item]:
         shown = None
-        for passage, item in asked:
+        for passage, item in _with_repeated_starts(list(asked)):
             if isinstance(item, Text):
                 texts.append(item)
                 continue
@@ -59,6 +61,19 @@ def passages(asked: Iterable[tuple[Text | None, Item]]) -> Iterator[Entry]:
     for text in texts:
         if is_long(text.text) and not used.issuperset(text.text.split("\n")):
             yield Note(f"{text.source}: no question that was read has this text: {text.text!r:.60}")
+
+
+def _with_repeated_starts(asked: list[tuple[Text | None, Item]]) -> Iterator[tuple[Text | None, Item]]:
+    """So that questions can be shuffled, authors paste the passage above the last line of each."""
+    starts = Counter(item.text.rpartition("\n")[0] for _, item in asked if isinstance(item, Question))
+    texts: dict[str, Text] = {}
+    for passage, item in asked:
+        if not passage and isinstance(item, Question):
+            start, _, wording = item.text.rpartition("\n")
+            if starts[start] > 1 and len(start.split()) >= 2 * FEWEST_PASSAGE_WORDS:
+                yield texts.setdefault(start, Text(start, item.source)), replace(item, text=wording)
+                continue
+        yield passage, item
 
 
 def in_order(items: Iterable[Item], first: Text | None = None) -> Iterator[tuple[Text | None, Item]]:
