@@ -13,6 +13,7 @@ from dcmn_plugin.audit.model_rules import runner_up, wrong_key_score
 from dcmn_plugin.audit.readings import Answer, Reading
 from dcmn_plugin.audit.wording import pooled
 from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.data.writers.places import place_of
 from dcmn_plugin.models.answering import questions_of
 
 STANDARD_LABELS = {"category": CATEGORIES, "type": QUESTION_TYPES}
@@ -41,6 +42,10 @@ class Audited:
     @property
     def source(self) -> str:
         return self.question.source or self.passage.source
+
+    @property
+    def place(self) -> str:
+        return place_of(self.passage, self.question)
 
     @property
     def flags(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dcmn_plugin.audit.findings import Case, rule
 from dcmn_plugin.data.records import letter
+from dcmn_plugin.data.writers.places import place_of
 
 # A letter is lopsided when it is the key this much more often than its share, and this unlikely by chance.
 LOPSIDED_BY, BY_CHANCE = 0.15, 0.02
@@ -27,8 +28,7 @@ def _give_one(case: Case) -> str:
 def repeated_question(case: Case) -> str | None:
     if (first := case.whole.first_copies[case.place]) == case.place:
         return None
-    passage, question = case.whole.asked[first]
-    place = question.source or passage.source or "an earlier place"
+    place = place_of(*case.whole.asked[first]) or "an earlier place"
     return f"The same question, with the same options, stands at {place}. Remove one of them."
 
 

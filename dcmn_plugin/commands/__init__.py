@@ -2,6 +2,7 @@ from dcmn_plugin._host.remedies import check_arguments_with
 from dcmn_plugin.commands.ablate import Ablate
 from dcmn_plugin.commands.arguments import choose_devices
 from dcmn_plugin.commands.audit import Audit
+from dcmn_plugin.commands.convert import Convert
 from dcmn_plugin.commands.ensemble import Combine
 from dcmn_plugin.commands.evaluate import Evaluate
 from dcmn_plugin.commands.export import Export
@@ -15,4 +16,4 @@ check_arguments_with(refuse_overwriting)
 check_arguments_with(refuse_unwritable)
 check_arguments_with(choose_devices)
 
-__all__ = ["Ablate", "Audit", "Combine", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]
+__all__ = ["Ablate", "Audit", "Combine", "Convert", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]

@@ -91,5 +91,5 @@ def _summarise(audited: list[Audited], folder: Path) -> None:
         logger.warning("%s", caution)
     for each in ranked(audited)[:MOST_PRINTED]:
         if each.level in ("error", "warning"):
-            print(f"{each.source}: {each.level}: {RULES[each.flags[0]].title.lower()}")
+            print(f"{each.place}: {each.level}: {RULES[each.flags[0]].title.lower()}")
     print(f"{tally(audited)} Open {folder / 'report.html'}")

@@ -23,6 +23,7 @@ from dcmn_plugin.training.worker_errors import unwrapping_worker_errors
 PRINT_RESULTS_ONLY = (
     "ablate",
     "audit",
+    "convert",
     "ensemble",
     "evaluate",
     "export",

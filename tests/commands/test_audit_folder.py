@@ -81,7 +81,7 @@ def test_sheets_with_differing_headers_and_settings_need_no_settings_again(allen
 def test_fields_that_differ_on_every_line_do_not_widen_the_sheet(
     allennlp, trained_run, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("dcmn_plugin.audit.workbook.MOST_OTHER_COLUMNS", 3)
+    monkeypatch.setattr("dcmn_plugin.data.writers.tables.MOST_OTHER_COLUMNS", 3)
     data = saved_lines(tmp_path, [LINE | {f"note {number}": number} for number in range(9)])
     allennlp("audit", trained_run, data, "-s", tmp_path / "audit")
     header, *rows = openpyxl.load_workbook(tmp_path / "audit/findings.xlsx").active.values

@@ -1,6 +1,7 @@
 """The columns that we write for questions of any format. They read back exactly, whatever the settings."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,20 +18,31 @@ from dcmn_plugin.data.records import Record, letter
 from dcmn_plugin.data.tables import Table, TableRow
 from dcmn_plugin.data.tables.cells import cell_text
 
-KEY, SOURCE = "answer letter", "Audit source"
+KEY, SOURCE, ORIGIN = "answer letter", "Audit source", "Converted from"
 # Half of what a cell holds, since it counts some characters twice. Longer text goes on in further columns.
 CELL_CHARACTERS = 16_000
 _MORE = " (continued)"
 _EMPTY, _UNUSABLE = "[empty]", "[unusable] "
+_STARTS_FORMULA = re.compile(r"'*+(?![-+]?[\d.,]+%?\Z)(?:\s*[-+=@]|[\t\r])")
 
 
 def is_plain(header: Sequence[str]) -> bool:
-    return KEY in header and SOURCE in header
+    return KEY in header and (SOURCE in header or ORIGIN in header)
+
+
+def as_csv_text(text: str) -> str:
+    """A CSV file has no types. An apostrophe in front is how spreadsheets mark text."""
+    return f"'{text}" if _STARTS_FORMULA.match(text) else text
+
+
+def _from_csv(cell: Any) -> Any:
+    """A workbook's cells are no plain strings, and so stay as they are."""
+    return cell.removeprefix("'") if isinstance(cell, str) and _STARTS_FORMULA.match(cell) else cell
 
 
 def plain_header(most_options: int) -> list[str]:
     options = (f"option {letter(index)}" for index in range(max(2, most_options)))
-    return ["id", "passage", "question", *options, KEY, "type", "category", "entities"]
+    return ["id", "passage", "number", "question", *options, KEY, "type", "category", "entities"]
 
 
 def plain_cells(passage: Passage, question: Question) -> Iterator[tuple[str, Any]]:
@@ -43,7 +55,7 @@ def plain_cells(passage: Passage, question: Question) -> Iterator[tuple[str, Any
         key = letter(question.answer) if options else question.options[question.answer]
     values = {"id": passage.id, "passage": passage.text, "question": question.text, KEY: key}
     values |= {f"option {letter(at)}": text if text.strip() else _EMPTY for at, text in enumerate(options)}
-    values |= {"type": question.type, "category": question.category}
+    values |= {"number": question.number, "type": question.type, "category": question.category}
     values["entities"] = (
         json.dumps(passage.entity_names, ensure_ascii=False) if passage.entity_names else None
     )
@@ -58,7 +70,7 @@ def plain_cells(passage: Passage, question: Question) -> Iterator[tuple[str, Any
 
 def plain_passages(table: Table) -> Iterator[Passage | InputError]:
     """One for each row."""
-    options = plain_header(len(table.names))[3:-4]
+    options = plain_header(len(table.names))[4:-4]
     ours = set(plain_header(len(table.names)))
     return (attempted(_passage, row, table.names, options, ours) for row in table.rows)
 
@@ -69,9 +81,9 @@ def _passage(row: TableRow, names: list[str], option_names: list[str], ours: set
         others = []
         for place, heading in enumerate(names):
             if (name := heading.removesuffix(_MORE)) in ours:
-                texts[name] += cell_text(row.at(place))
+                texts[name] += cell_text(_from_csv(row.at(place)))
             else:
-                others.append((heading, row.at(place)))
+                others.append((_from_csv(heading), _from_csv(row.at(place))))
         options = tuple(rstrip(map(texts.__getitem__, option_names), lambda text: not text))
         refuse_gap(options)
         if not options and has_placeholder(texts["question"]):
@@ -83,6 +95,8 @@ def _passage(row: TableRow, names: list[str], option_names: list[str], ours: set
             category=texts["category"] or None,
             source=row.source,
             unused=tuple(others),
+            labels=tuple(letter(at).lower() for at in range(len(options))),  # the headings are their labels
+            number=texts["number"].strip() or None,
         )
         entities = Record(parse_json(texts["entities"] or "{}", "entities")).fields
         asked = (keyed(question, _key(texts[KEY].strip(), question)),)

@@ -2,13 +2,13 @@
 
 import csv
 import os
-import re
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from dcmn_plugin.data.errors import InputError
+from dcmn_plugin.data.fields.plain_rows import as_csv_text
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.records import letter
 from dcmn_plugin.data.writers.workbook import write_workbook
@@ -26,7 +26,6 @@ COLUMNS = {
     "evidence": 80,
     "warnings": 40,
 }
-_STARTS_FORMULA = re.compile(r"(?![-+]?[\d.,]+%?\Z)(?:\s*[-+=@]|[\t\r])")
 
 Row = list[str | float]
 
@@ -42,7 +41,8 @@ def write_answer_table(
     if suffix == ".csv":
         # Excel takes a file for UTF-8 only if it starts with the mark.
         with open(path, "w", encoding="utf-8-sig", errors="backslashreplace", newline="") as text_file:
-            csv.writer(text_file).writerows(chain([COLUMNS], (map(_without_formula, row) for row in table)))
+            texts = ([as_csv_text(str(cell)) for cell in row] for row in table)
+            csv.writer(text_file).writerows(chain([COLUMNS], texts))
     else:
         with open(path, "wb") as file:
             write_workbook(file, "Answers", list(COLUMNS.items()), ((str(row[0]), row) for row in table))
@@ -60,8 +60,3 @@ def _row(passage: Passage, question: Question, answer: dict[str, Any]) -> Row:
         "\n".join(sentence["text"] for sentence in answer["evidence"]),
         "\n".join(filter(None, [*answer.get("warnings", ()), question.key_fault])),
     ]
-
-
-def _without_formula(cell: str | float) -> str | float:
-    """A CSV file has no types. An apostrophe in front is how spreadsheets mark text."""
-    return f"'{cell}" if isinstance(cell, str) and _STARTS_FORMULA.match(cell) else cell

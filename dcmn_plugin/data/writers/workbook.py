@@ -59,7 +59,7 @@ def write_workbook(
     try:
         for number, (source, row) in enumerate(rows, 2):
             if number > MOST_ROWS:
-                raise InputError(f"a sheet holds {MOST_ROWS:,} rows; write the answers as .csv", source)
+                raise InputError(f"a sheet holds {MOST_ROWS:,} rows; use .csv", source)
             sheet.append([cell_of(value, source) for value in row])
             sheet.auto_filter.ref = f"A1:{letter(len(columns) - 1)}{number}"
     finally:
