@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from more_itertools import map_reduce
 
@@ -111,13 +111,21 @@ def within_limit(read: Iterable[Passage], path: str) -> list[Passage]:
     return passages
 
 
+class Download(NamedTuple):
+    """The test in another format, beside a served report. With no `file`, the `notes` say why."""
+
+    name: str
+    file: str | None
+    notes: list[Note]
+
+
 def report(
     passages: list[Passage],
     audited: list[Audited],
     models: list[str],
     data: str,
     notes: list[Note],
-    is_served: bool = False,
+    downloads: Sequence[Download] = (),
     workbook: str = "findings.xlsx",
 ) -> bytes:
     accuracy = {kind: accuracies_by(kind, audited) for kind in KINDS}
@@ -125,8 +133,8 @@ def report(
         "audit",
         data=data,
         models=models,
-        notes=[note.text for note in sorted(notes, key=lambda note: not note.is_warning)],
-        is_served=is_served,
+        notes=notes,
+        downloads=downloads,
         workbook=workbook,
         cautions=cautions(audited),
         tally=tally(audited),

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dcmn_plugin.data.records import letter
+from dcmn_plugin.data.writers.places import place_of
 
 
 def marked_pieces(text: str, evidence: list[dict[str, Any]]) -> Iterator[tuple[str, int | None]]:
@@ -21,7 +22,7 @@ def marked_pieces(text: str, evidence: list[dict[str, Any]]) -> Iterator[tuple[s
 _templates = Environment(
     loader=PackageLoader("dcmn_plugin", "pages"), autoescape=True, undefined=StrictUndefined
 )
-_templates.globals.update(marked_pieces=marked_pieces, letter=letter)
+_templates.globals.update(marked_pieces=marked_pieces, letter=letter, place_of=place_of)
 
 
 def render(name: str, **values: Any) -> str:

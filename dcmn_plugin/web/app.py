@@ -2,11 +2,12 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, redirect, request, send_file, url_for
+from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from dcmn_plugin.api import LoadedModel
@@ -17,9 +18,11 @@ from dcmn_plugin.data.fields.key_column import ANSWER_FORMATS
 from dcmn_plugin.data.files import decode_unicode, parse_json
 from dcmn_plugin.data.readers import parse_passage
 from dcmn_plugin.data.records import letter
+from dcmn_plugin.data.tables import column_key
 from dcmn_plugin.pages import render
 from dcmn_plugin.web.turns import Busy, Dropped, Turns
 from dcmn_plugin.web.uploads import Upload, Uploads
+from dcmn_plugin.web.wording import KEY_FORMATS, in_page_words
 
 LARGEST_BODY_MB, LARGEST_UPLOAD_MB = 4, 50
 MOST_QUESTIONS = 200
@@ -27,8 +30,8 @@ RETRY_AFTER_SECONDS = 5
 _BODY = "body"
 _TOO_LONG = f"a request may hold at most {LARGEST_BODY_MB} MB and {MOST_QUESTIONS} questions"
 _TOO_MUCH_TYPED = f"The text is over {LARGEST_BODY_MB} MB. Shorten the passage, and ask again."
-_TOO_BIG_A_FILE = f"The upload is over {LARGEST_UPLOAD_MB} MB. Split it, or use allennlp audit."
-_PAGES = ("ask", "upload", "progress", "result", "cancel")
+_TOO_BIG_A_FILE = f"The upload is over {LARGEST_UPLOAD_MB} MB. Split it into smaller files."
+_PAGES = ("ask", "preview", "upload", "progress", "result", "cancel")
 
 
 def create_app(
@@ -55,13 +58,20 @@ def create_app(
 
 def largest_body(path: str) -> int:
     """In bytes. The page's form may be larger than we answer, so that what was typed can be handed back."""
-    return (LARGEST_UPLOAD_MB if path in ("/", "/audit") else LARGEST_BODY_MB) * 2**20
+    return (LARGEST_UPLOAD_MB if path in ("/", "/preview", "/audit") else LARGEST_BODY_MB) * 2**20
 
 
 def _home(**values: Any) -> str:
     limits = {"typed": (LARGEST_BODY_MB, _TOO_MUCH_TYPED), "upload": (LARGEST_UPLOAD_MB, _TOO_BIG_A_FILE)}
-    absent = dict.fromkeys(("passage", "error", "upload", "upload_error", "is_cancelled"))
-    return render("home", **absent | {"form": {}, "limits": limits} | values)
+    absent = dict.fromkeys(
+        ("passage", "error", "upload", "upload_error", "is_cancelled", "preview", "columns")
+    )
+    return render("home", **absent | {"form": {}, "limits": limits, "key_formats": KEY_FORMATS} | values)
+
+
+def _is_awaited() -> Callable[[], bool]:
+    has_left = request.environ.get("waitress.client_disconnected", lambda: False)
+    return lambda: not has_left()
 
 
 def _tied(options: Sequence[str], probabilities: list[float]) -> list[str]:
@@ -75,8 +85,7 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
     def answers_to(passage: Passage) -> list[dict[str, Any]]:
         if len(passage.questions) > MOST_QUESTIONS:
             raise RequestEntityTooLarge
-        has_left = request.environ.get("waitress.client_disconnected", lambda: False)
-        job = turns.admit(lambda: not has_left())
+        job = turns.admit(_is_awaited())
         try:
             job.measure([passage])
             turns.wait_for_turn(job)
@@ -97,6 +106,8 @@ def _add_asking(app: Flask, model: LoadedModel, turns: Turns) -> None:
             raise RequestEntityTooLarge
         options = [each.strip() for each in request.form.get("options", "").splitlines() if each.strip()]
         line = {key: request.form.get(key, "") for key in ("passage", "question")}
+        if not line["passage"].strip():
+            raise InputError("Type or paste a text under Passage.")
         if not options and not has_placeholder(line["question"]):
             raise InputError("give two or more options, one on each line")
         passage = parse_passage({**line, "options": options or None})
@@ -113,14 +124,33 @@ def _add_auditing(app: Flask, uploads: Uploads) -> None:
     def found(token: str) -> Upload:
         return uploads.find(token) or abort(404, "That audit is no longer here. Upload the file again.")
 
-    @app.post("/audit")
-    def upload() -> Any:
+    def sent() -> tuple[list[FileStorage], dict[str, Any]]:
+        """The files, and the reader's settings."""
         if not (files := [file for file in request.files.getlist("file") if file.filename]):
             raise InputError("Choose a file of questions.")
         if (answer_format := request.form.get("answer_format") or None) not in (None, *ANSWER_FORMATS):
             raise InputError(f"answer_format is one of {', '.join(ANSWER_FORMATS)}")
         choices = {"answer_format": answer_format, "repeat_passage": "repeat_passage" in request.form}
-        return redirect(url_for("progress", token=uploads.start(files, choices)), 303)
+        # A name with no letter or digit, such as the page's "-", stands for no column.
+        columns: dict[str, Any] = {
+            role: name if column_key(name) else None
+            for role in ("passage", "question", "answer")
+            if (name := request.form.get(f"{role}_column"))
+        }
+        if options := list(filter(column_key, request.form.getlist("options_column"))):
+            columns["options"] = options if len(options) > 1 else options[0]
+        return files, choices | {"columns": columns}
+
+    @app.post("/preview")
+    def preview() -> Any:
+        read = uploads.preview(*sent(), _is_awaited())
+        shown = {"upload_error": read.error} if read.error else {"preview": read}
+        page = _home(form=request.form, columns=read.columns, taken=read.taken, **shown)
+        return page, 400 if read.error else 200
+
+    @app.post("/audit")
+    def upload() -> Any:
+        return redirect(url_for("progress", token=uploads.start(*sent())), 303)
 
     @app.get("/audit/<token>/")
     def progress(token: str) -> Any:
@@ -130,10 +160,12 @@ def _add_auditing(app: Flask, uploads: Uploads) -> None:
             return redirect(url_for("result", token=token, name="report.html"), 303)
         return _home(upload=upload, form=upload.choices), {"Cache-Control": "no-store"}
 
-    @app.get("/audit/<token>/<any('report.html', 'findings.xlsx'):name>")
+    @app.get("/audit/<token>/<name>")
     def result(token: str, name: str) -> Any:
         if not (files := found(token).files):
             return redirect(url_for("progress", token=token), 303)
+        if name not in files:
+            abort(404, "The audit has no such file.")
         return send_file(io.BytesIO(files[name]), as_attachment=name != "report.html", download_name=name)
 
     @app.post("/audit/<token>/cancel")
@@ -168,7 +200,7 @@ def _add_guards(app: Flask) -> None:
         if request.endpoint not in _PAGES:
             return {"error": reason}, status
         place = "error" if request.endpoint == "ask" else "upload_error"
-        return _home(form=form or {}, **{place: reason}), status
+        return _home(form=form or {}, **{place: in_page_words(reason)}), status
 
     def typed() -> Any:
         try:
@@ -182,7 +214,7 @@ def _add_guards(app: Flask) -> None:
 
     @app.errorhandler(RequestEntityTooLarge)
     def too_large(error: HTTPException) -> tuple[Any, int]:
-        reasons = {"ask": _TOO_MUCH_TYPED, "upload": _TOO_BIG_A_FILE}
+        reasons = {"ask": _TOO_MUCH_TYPED, "preview": _TOO_BIG_A_FILE, "upload": _TOO_BIG_A_FILE}
         return refuse(reasons.get(request.endpoint or "", _TOO_LONG), 413, typed())
 
     @app.errorhandler(Busy)

@@ -8,8 +8,9 @@ import secrets
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,16 +18,21 @@ from typing import Any
 from werkzeug.datastructures import FileStorage
 
 from dcmn_plugin.api import LoadedModel
-from dcmn_plugin.audit.report import report, within_limit
+from dcmn_plugin.audit.report import Download, report, within_limit
 from dcmn_plugin.audit.workbook import write_findings
-from dcmn_plugin.data import InputError, Note, Passage
-from dcmn_plugin.data.found import listed
-from dcmn_plugin.data.readers import AutoReader, PickedFiles
+from dcmn_plugin.data import InputError, Note, Passage, Question
+from dcmn_plugin.data.fields.plain_rows import is_plain
+from dcmn_plugin.data.fields.rows import columns_of
+from dcmn_plugin.data.found import counted, listed
+from dcmn_plugin.data.readers import PickedFiles
+from dcmn_plugin.data.tables import column_key
+from dcmn_plugin.data.writers.formats import FORMATS, converted
 from dcmn_plugin.web.turns import Busy, Dropped, Job, Turns
+from dcmn_plugin.web.wording import in_page_words
 
 logger = logging.getLogger(__name__)
 
-MOST_RUNNING, MOST_KEPT_MB = 4, 500
+MOST_RUNNING, MOST_KEPT_MB, MOST_SHOWN = 4, 500, 200
 # In seconds. A browser lets a tab in the background ask only once a minute.
 LONGEST_UNWATCHED, LONGEST_KEPT = 150, 3600
 # These would make a name a path or a pattern, or one that Windows refuses.
@@ -35,7 +41,7 @@ _LONGEST_NAME = 60
 _SMALLEST_KEPT_BYTES = 10_000
 _NO_ROOM = (
     "The server has no room for another report. Each stays for an hour after it was last opened. "
-    "Try again later, or use allennlp audit."
+    "Try again later."
 )
 
 
@@ -65,6 +71,28 @@ class Upload:
         return not self.is_cancelled and time.monotonic() - self.last_seen < LONGEST_UNWATCHED
 
 
+@dataclass
+class Preview:
+    """What was read, or the `error`. `taken` has those of the `columns` that need no choosing, by role."""
+
+    name: str
+    columns: list[str] = field(default_factory=list)
+    taken: dict[str, str] = field(default_factory=dict)
+    asked: list[tuple[Passage, Question]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    error: str = ""
+
+    @property
+    def shown(self) -> list[tuple[Passage, Question]]:
+        return self.asked[:MOST_SHOWN]
+
+    @property
+    def summary(self) -> str:
+        passages = counted(len({passage.text for passage, _ in self.asked} - {""}), "passage")
+        keys = counted(sum(question.answer is not None for _, question in self.asked), "key")
+        return f"{passages}, {counted(len(self.asked), 'question')} and {keys}."
+
+
 class Uploads:
     """Whoever knows an upload's token may see it."""
 
@@ -73,12 +101,11 @@ class Uploads:
         self._by_token: dict[str, Upload] = {}
         self._workers = ThreadPoolExecutor(MOST_RUNNING)
         self._lock = threading.Lock()
+        self._previews = threading.Semaphore(MOST_RUNNING)
 
     def start(self, files: Sequence[FileStorage], choices: dict[str, Any]) -> str:
         """Returns the token. `choices` are settings of the reader."""
-        contents = {_plain_name(file.filename or ""): file.read() for file in files}
-        if len(contents) < len(files):
-            raise InputError("two of the files have the same name")
+        contents = _contents(files)
         upload, token = Upload(listed(list(contents), 3), choices), secrets.token_urlsafe()
         with self._lock:
             if sum(each.size for each in self._by_token.values()) >= MOST_KEPT_MB * 2**20:
@@ -88,6 +115,28 @@ class Uploads:
             self._workers.submit(self._run, upload, self._turns.admit(upload.is_wanted), contents)
             self._by_token[token] = upload
         return token
+
+    def preview(
+        self, files: Sequence[FileStorage], choices: dict[str, Any], is_wanted: Callable[[], bool]
+    ) -> Preview:
+        """Nothing is kept of it."""
+        with ExitStack() as stack:
+            if not self._previews.acquire(blocking=False):
+                raise Busy
+            stack.callback(self._previews.release)
+            stack.callback(self._turns.finish, job := self._turns.admit(is_wanted))
+            paths = stack.enter_context(_saved(_contents(files)))
+            preview = Preview(listed(list(map(os.path.basename, paths)), 3))
+            with self._turns.stoppable(job):
+                columns, preview.taken = next((each for each in map(columns_of, paths) if each[0]), ([], {}))
+            if not is_plain(columns):  # our own are read in one way only
+                preview.columns = list(filter(column_key, columns))[:MOST_SHOWN]
+            try:
+                passages, preview.notes = self._read(job, paths, choices)
+                preview.asked = [(each, question) for each in passages for question in each.questions]
+            except InputError as error:
+                preview.error = str(error)
+            return preview
 
     def find(self, token: str) -> Upload | None:
         with self._lock:
@@ -107,8 +156,9 @@ class Uploads:
 
     def _run(self, upload: Upload, job: Job, contents: dict[str, bytes]) -> None:
         try:
-            reader = self._model.reader(**upload.choices)
-            upload.files = self._audit(upload, job, *self._read(job, contents, reader))
+            with _saved(contents) as paths:
+                passages, notes = self._read(job, paths, upload.choices)
+            upload.files = self._audit(upload, job, passages, notes)
         except InputError as error:
             upload.error = str(error)
         except Dropped:
@@ -119,38 +169,34 @@ class Uploads:
         finally:
             self._turns.finish(job)
 
-    def _read(
-        self, job: Job, contents: dict[str, bytes], reader: AutoReader
-    ) -> tuple[list[Passage], list[Note]]:
+    def _read(self, job: Job, paths: list[str], choices: dict[str, Any]) -> tuple[list[Passage], list[Note]]:
         """The passages and the readers' notes. All name the user's own file, and not our copy of it."""
         notes: list[Note] = []
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in contents.items():
-                Path(folder, name).write_bytes(content)
-            paths = sorted(os.path.join(folder, name) for name in contents)
-            path = paths[0] if len(paths) == 1 else folder
+        folder = os.path.dirname(paths[0])
+        path = paths[0] if len(paths) == 1 else folder
 
-            def shown(text: str) -> str:
-                return text.replace(os.path.join(folder, ""), "").replace(folder, "the upload")
+        def named(text: str) -> str:
+            return text.replace(os.path.join(folder, ""), "").replace(folder, "the upload")
 
-            def renamed(passage: Passage) -> Passage:
-                self._turns.wait_for_turn(job)
-                questions = tuple(
-                    replace(
-                        each, source=shown(each.source), key_fault=each.key_fault and shown(each.key_fault)
-                    )
-                    for each in passage.questions
-                )
-                return replace(passage, questions=questions, source=shown(passage.source))
+        def shown(message: str) -> str:
+            return in_page_words(named(message))
 
-            try:
-                with self._turns.stoppable(job):
-                    passages = within_limit(
-                        map(renamed, self._model.read(PickedFiles(path, paths), reader, notes)), path
-                    )
-                return passages, [replace(note, text=shown(note.text)) for note in notes]
-            except InputError as error:
-                raise InputError(shown(str(error))) from None
+        def renamed(passage: Passage) -> Passage:
+            self._turns.wait_for_turn(job)
+            questions = tuple(
+                replace(each, source=named(each.source), key_fault=each.key_fault and shown(each.key_fault))
+                for each in passage.questions
+            )
+            return replace(passage, questions=questions, source=named(passage.source))
+
+        reader = self._model.reader(**choices)
+        try:
+            with self._turns.stoppable(job):
+                read = self._model.read(PickedFiles(path, paths), reader, notes)
+                passages = within_limit(map(renamed, read), path)
+            return passages, [replace(note, text=shown(note.text)) for note in notes]
+        except InputError as error:
+            raise InputError(shown(str(error))) from None
 
     def _audit(
         self, upload: Upload, job: Job, passages: list[Passage], notes: list[Note]
@@ -168,9 +214,34 @@ class Uploads:
         self._turns.wait_for_turn(job)
         audited = self._model.examine(passages, ask=ask)
         upload.task, upload.total, job.size = "writing the report", 0, None
-        page = report(passages, audited, [self._model_name], upload.name, notes, is_served=True)
         write_findings(workbook := io.BytesIO(), audited)
-        return {"report.html": page, "findings.xlsx": workbook.getvalue()}
+        files, downloads = {"findings.xlsx": workbook.getvalue()}, []
+        for ending, kind in FORMATS.items():  # now, so that the report can say what each lacks
+            self._turns.wait_for_turn(job)
+            try:
+                files[f"test{ending}"], lacks = converted(passages, ending, Path(upload.name).stem)
+                downloads.append(Download(kind.name, f"test{ending}", lacks))
+            except InputError as error:
+                downloads.append(Download(kind.name, None, [Note(str(error))]))
+        page = report(passages, audited, [self._model_name], upload.name, notes, downloads)
+        return files | {"report.html": page}
+
+
+def _contents(files: Sequence[FileStorage]) -> dict[str, bytes]:
+    contents = {_plain_name(file.filename or ""): file.read() for file in files}
+    if len(contents) < len(files):
+        raise InputError("two of the files have the same name")
+    return contents
+
+
+@contextmanager
+def _saved(contents: dict[str, bytes]) -> Iterator[list[str]]:
+    """Their paths. The files then leave both the disk and `contents`."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = sorted(os.path.join(folder, name) for name in contents)
+        for path in map(Path, paths):
+            path.write_bytes(contents.pop(path.name))
+        yield paths
 
 
 def _plain_name(name: str) -> str:

@@ -7,9 +7,11 @@ from contextlib import suppress
 
 import openpyxl
 import pytest
+from lxml import html
 
 from dcmn_plugin import load
 from dcmn_plugin.data.readers import AutoReader
+from dcmn_plugin.data.writers.formats import FORMATS
 from dcmn_plugin.web.app import LARGEST_BODY_MB, MOST_QUESTIONS, create_app
 from dcmn_plugin.web.turns import MOST_JOBS, Turns
 from dcmn_plugin.web.uploads import MOST_RUNNING
@@ -93,7 +95,7 @@ def test_too_long_a_form_keeps_its_typing(client):
     assert "Which cat?" in response.text and "word " * 2**20 in response.text
 
 
-@pytest.mark.parametrize("path", ["/", "/predict", "/audit"])
+@pytest.mark.parametrize("path", ["/", "/predict", "/preview", "/audit"])
 @pytest.mark.parametrize(
     "origin", ["http://example.org", "null", "http://localhost:81", "http://localhost.example"]
 )
@@ -139,7 +141,7 @@ def test_an_upload_ends_in_a_report_and_leaves_no_file(client, turns, tmp_path, 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     address = uploaded(client, turns, {name: (FIXTURES / path).read_bytes() for name, path in paths.items()})
     page = client.get(address, follow_redirects=True).text
-    assert f">{source}" in page and str(tmp_path) not in page and "no keys" not in page
+    assert source.partition(":")[0] in page and str(tmp_path) not in page and "no keys" not in page
     assert ("skipped 1 question" in page) == ("quiz.xml" in paths)
     rows = list(openpyxl.load_workbook(io.BytesIO(client.get(f"{address}findings.xlsx").data)).active.values)
     assert rows[1][-1].startswith(source)
@@ -158,7 +160,7 @@ def test_every_uploaded_file_is_read(client, turns):
     )
     assert "imsmanifest.xml" in files
     page = client.get(uploaded(client, turns, files | {"README.txt": b"Notes."}), follow_redirects=True).text
-    sources = set(re.findall(r'class="[^"]*source[^"]*"[^>]*>([^:<]+):', page))
+    sources = set(re.findall(r'class="[^"]*source[^"]*"[^>]*>(?:[^<]*\()?([\w.]+)[:),]', page))
     assert {"styled_last_row.xlsx", "clean.jsonl", "mc160.sample.tsv"} < sources
     assert "README.txt" in page
 
@@ -175,6 +177,54 @@ def test_a_bad_upload_names_its_line_and_a_setting_can_mend_it(client, turns):
     assert response.status_code == 400 and ">set.csv:3: the passage is empty" in response.text
     assert '"letter" selected' in response.text
     assert client.get(uploaded(client, turns, files, repeat_passage="on")).location.endswith("report.html")
+
+
+def previewed(client, text, **fields):
+    return client.post("/preview", data={"file": (io.BytesIO(text.encode()), "set.csv"), **fields})
+
+
+def test_a_preview_shows_what_was_read_by_the_chosen_columns_and_keeps_nothing(
+    client, turns, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    table = "Lesetext,Frage,Eins,Zwei,Richtig\nIt is red.,Which?,red,blue,B\n"
+    refused = previewed(client, table)
+    assert refused.status_code == 400 and '<option value="Lesetext">' in refused.text
+    chosen = {"passage_column": "Lesetext", "question_column": "Frage", "answer_column": "Richtig"}
+    chosen["options_column"] = ["Eins", "Zwei"]
+    page = previewed(client, table, **chosen).text
+    assert "1 passage, 1 question and 1 key." in page and "row 2 (set.csv)" in page
+    assert "0 passages" in previewed(client, table, **chosen | {"passage_column": "-"}).text
+    assert not turns.jobs and not any(tmp_path.iterdir())
+    address = uploaded(client, turns, {"set.csv": table.encode()}, **chosen)
+    assert all(f'href="test{ending}"' in client.get(f"{address}report.html").text for ending in FORMATS)
+    line = json.loads(client.get(f"{address}test.jsonl").data)
+    assert (line["passage"], line["questions"][0]["answer"]) == ("It is red.", 1)
+    assert client.get(f"{address}test.pdf").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("table", "fields", "advice"),
+    [
+        ("question,A,B,C,key\nWhich?,x,y,z,1\n", {}, "say that the keys are \u201cnumbers from 0\u201d ("),
+        ("question,A,B,key\nWhich?,x,y,7\n", {"answer_format": "from_1"}, "set to \u201cnumbers from 1"),
+        ("passage,question,A,B\nIt is.,Which?,x,y\n,Why?,x,y\n", {}, "tick \u201cAn empty passage is"),
+        ("Frage,A,B\nWhich?,x,y\n", {}, "choose the columns under"),
+    ],
+)
+def test_the_page_names_its_own_controls(client, table, fields, advice):
+    text = html.fromstring(previewed(client, table, **fields).text).get_element_by_id("upload").text_content()
+    assert advice in text and not re.search("--reader|reader's|answer_format|repeat_passage", text)
+
+
+def test_asking_with_no_passage_names_the_field(client):
+    assert "under Passage" in client.post("/", data={"passage": " ", "options": "red\nblue"}).text
+
+
+def test_a_readers_warning_stands_at_the_top_of_the_report(client, turns):
+    report = client.get(uploaded(client, turns, fixture_files("moodle_xml/quiz.xml")) + "report.html")
+    first = html.fromstring(report.text).find(".//p")
+    assert "warning" in first.classes and "skipped 1 question" in first.text
 
 
 def test_a_report_stays_its_hour_whatever_else_is_uploaded(client, turns, monkeypatch):

@@ -162,12 +162,32 @@ def test_a_refused_upload_keeps_both_forms_and_so_does_the_report(browser, home,
     Select(find(browser, "[name=answer_format]")).select_by_value("letter")
     find(browser, "#upload button").click()
     assert "set.csv:3: the passage is empty" in find(browser, "#outcome .error").text
-    assert typed(browser) == [PASSAGE, "", "", "set.csv", "letter"]
+    assert typed(browser) == [PASSAGE, "", "", "set.csv", "", "", "", "letter"]
     find(browser, "[name=repeat_passage]").click()
-    find(browser, "#upload button").click()
+    find(browser, "#start").click()
     find(browser, "nav a[href='/#upload']").click()
     find(browser, "#ask")
     assert typed(browser) == [PASSAGE, "", "", "", "letter", "on"]
+
+
+def test_a_preview_follows_the_chosen_columns_and_remembers_them(browser, home, tmp_path):
+    path = tmp_path / "set.csv"
+    path.write_text("<b>Lesetext,question,A,B,Richtig\nIt is <b>red</b>.,<img src=x>,red,blue,B\n")
+    find(browser, "[name=passage]").send_keys(PASSAGE)
+    find(browser, "[name=file]").send_keys(str(path))
+    find(browser, "#upload button").click()
+    assert find(browser, "#preview strong").text == "0 passages, 1 question and 0 keys."
+    Select(find(browser, "[name=passage_column]")).select_by_value("<b>Lesetext")
+    Select(find(browser, "[name=answer_column]")).select_by_value("Richtig")
+    assert find(browser, "#preview strong").text == "1 passage, 1 question and 1 key."
+    assert shows_only_text(browser) and fits_a_phone(browser)
+    assert typed(browser) == [PASSAGE, "", "", "set.csv", "<b>Lesetext", "", "Richtig", ""]
+    find(browser, "[name=file]").send_keys(str(PLANTED))
+    until(browser, "!document.querySelector('#preview h3, #columns select')")
+    browser.refresh()
+    find(browser, "[name=file]").send_keys(str(path))
+    find(browser, "#upload button").click()
+    assert find(browser, "#preview strong").text == "1 passage, 1 question and 1 key."
 
 
 def test_an_upload_can_be_cancelled_or_ends_in_the_report(browser, server, home):
@@ -178,18 +198,19 @@ def test_an_upload_can_be_cancelled_or_ends_in_the_report(browser, server, home)
     find(browser, "[name=file]").send_keys(str(PLANTED))
     with model_held(server):
         find(browser, "#upload button").click()
+        find(browser, "#start").click()
         wait_for_progress()
         find(browser, "#running button").click()
         assert find(browser, "#cancelled").is_displayed()
         wait_for_jobs(browser, 1)
-        find(browser, "#upload button").click()
+        find(browser, "#start").click()
         wait_for_progress()
         browser.back()
         until(browser, "!document.querySelector('main').hidden")
         browser.forward()
         wait_for_progress()
         browser.refresh()
-    assert find(browser, "article .source").text.startswith("planted_faults.csv:")
+    assert find(browser, "article .source").text.endswith(" (planted_faults.csv)")
     assert until(browser, "fetch(document.querySelector('nav a').href).then((reply) => reply.ok)")
     browser.back()
     until(browser, "document.querySelector('main')?.hidden === false")
