@@ -29,6 +29,7 @@ _NOT_UNICODE = "the text encoding is not Unicode; save the file as UTF-8"
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _ASCII_RUN = re.compile(rb"[\x01-\x7f]*+")
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
+_HTML_START = re.compile(r"<(?:!doctype )?html\b", re.IGNORECASE)
 _XML_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)")
 _XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
@@ -36,12 +37,9 @@ _XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _SAVE_AS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "save this one as .xlsx or .csv"),
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "save this one as .docx or .txt"),
-    ".pdf": "save its text as .txt, or open it in Word and save it as .docx",
-    ".gift": "export the questions from Moodle as Moodle XML",
 }
 UNREAD_SUFFIXES = tuple(_SAVE_AS)
 _UNREAD_STARTS = {
-    ".pdf": rb"%PDF-",
     ".rtf": rb"\{\\rtf",
     ".ods": rb"PK.{28}mimetype.{0,40}opendocument\.spreadsheet",
     ".odt": rb"PK.{28}mimetype.{0,40}opendocument\.text",
@@ -56,6 +54,8 @@ class Syntax(Enum):
     PARQUET = auto()
     JSON = auto()
     XML = auto()
+    HTML = auto()
+    PDF = auto()
     CSV = auto()
     TEXT = auto()
 
@@ -98,6 +98,10 @@ class Source(str):
             return Syntax.ZIP
         if self.start.startswith(b"PAR1\x15") or self.suffix == ".parquet":
             return Syntax.PARQUET
+        if self.start.startswith(b"%PDF-") or self.suffix == ".pdf":
+            return Syntax.PDF
+        if self.suffix in (".html", ".htm") or _HTML_START.match(self.opening):
+            return Syntax.HTML
         if self.suffix in (".json", ".jsonl") or _JSON_START.match(self.opening):
             return Syntax.JSON
         if self.suffix in (".csv", ".tsv"):
@@ -150,7 +154,7 @@ class Source(str):
             suffix for suffix, start in _UNREAD_STARTS.items() if re.match(start, self.start, re.DOTALL)
         )
         if (suffix := next(starts, self.suffix)) in _SAVE_AS:
-            raise unread_format(suffix, self.path)
+            raise InputError(f"{suffix} files are not read; {_SAVE_AS[suffix]}", self.path)
         if self.start.startswith(_OLD_OFFICE):
             cause = "this is an old or password-protected Office file; save it as a plain .xlsx or .docx"
             raise InputError(cause, self.path)
@@ -170,11 +174,6 @@ class Source(str):
             lines.append(line)
         self._taken = b"".join(lines)
         return self._taken
-
-
-def unread_format(suffix: str, path: str) -> InputError:
-    name = suffix[1:].upper() if suffix in (".pdf", ".gift") else suffix
-    return InputError(f"{name} files are not read; {_SAVE_AS[suffix]}", path)
 
 
 def is_pipe(path: str) -> bool:

@@ -231,7 +231,7 @@ def test_a_shared_suffix_takes_only_files_that_are_not_ours(tmp_path, register):
     assert read(FIXTURES / "exam_text/paper.txt") == CLEAN
     assert passages(AutoReader(), FIXTURES / "race") == passages(RaceReader(), FIXTURES / "race")
     for text, message in [
-        ("1. Which?\nA) x\nB) y\nD) z", "expected option C"),
+        ("1. Which?\nA) x\nB) y\nD) z", "options missing or out of order"),
         ("Word", "found no question"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -254,13 +254,11 @@ def test_it_is_built_from_settings_and_reads_rows_as_instances():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("quiz.gift", b"", "GIFT files are not read; export the questions from Moodle as Moodle XML"),
-        ("quiz.txt", b"Which is a metal? {\n=Copper\n~Oak\n}", "GIFT files are not read"),
         ("quiz.xls", b"", r"\.xls files are not read; save this one as \.xlsx or \.csv"),
         ("quiz.ods", b"", r"\.ods files are not read; save this one as \.xlsx or \.csv"),
-        ("quiz.txt", b"%PDF-1.7", r"PDF files are not read; save its text as \.txt"),
+        ("quiz.txt", b"%PDF-1.7", "not a whole PDF"),
         ("quiz.xlsx", b"\xd0\xcf\x11\xe0", "old or password-protected"),
-        ("quiz.xml", b"<html/>", "the root <html> is not Moodle XML"),
+        ("quiz.xml", b"<page/>", "the root <page> is not Moodle XML"),
         ("quiz.txt", b"Only a passage.", "found no question"),
         ("quiz.docx", b"PK\x03\x04", r"not a whole \.docx"),
         ("quiz.csv", b"", "the file is empty"),

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcmn_plugin.data import InputError
+from dcmn_plugin.data.readers import AutoReader
 from tests.data.reading import (
     CLEAN,
     FERRY,
@@ -31,6 +32,17 @@ def edited(pattern, replacement, text=PAPER):
 
 def read_paper(folder, text, **settings):
     return read(saved(folder / "paper.txt", text), **settings)
+
+
+def read_with_warnings(path):
+    notes = []
+    passages = list(AutoReader().read_passages(path, notes))
+    found = [(passage.text, q.text, q.options, q.answer) for passage in passages for q in passage.questions]
+    return found, "\n".join(note.text for note in notes if note.is_warning)
+
+
+def relabelled(labels, text=PAPER):
+    return edited(r"^([A-D])\)|(?<=Answer: )([A-D])", lambda match: labels[ord(match[0][0]) - 65], text)
 
 
 TYPED = {
@@ -67,6 +79,34 @@ TYPED = {
     "key table": NO_KEYS + "\nAnswers\n1\t2\t3\t4\nB\tC\tA\tD",
     "key ranges": NO_KEYS + "\n1-2 BC  3-4 AD",
     "keys after each passage": edited("^Passage 2", "Key: 1 B 2 C\n\nPassage 2", NO_KEYS) + "Key: 3 A 4 D",
+    "numbers with no stop": edited(r"^(\d)\.", r"\1"),
+    "numbered options": relabelled(["(1)", "(2)", "(3)", "(4)"]),
+    "options numbered like the questions": relabelled(["1.", "2.", "3.", "4."]),
+    "Roman options": relabelled(["(i)", "(ii)", "(iii)", "(iv)"]),
+    "named options": relabelled([f"Option {each}:" for each in "ABCD"], NO_KEYS) + "\n1-4 BCAD",
+    "F to J": relabelled("FGHJ"),
+    "letters above their options": edited(r"^([A-D]\)) ", r"\1\n"),
+    "a spoilt label": edited(r"^C\) ", "C_"),
+    "bullets": edited(r"^[A-D]\)", "•"),
+    "tick boxes": edited(r"^[A-D]\)", "[ ]", edited(rf"^.\) ({RIGHT})$", r"[x] \1", NO_KEYS)),
+    "key beside the last option": edited("\nAnswer:", "  Ans:"),
+    "key in brackets": edited("Answer: (.)", r"Answer (\1)"),
+    "key under its label": edited("Answer: ", "Answer:\n"),
+    "key with a reason": edited("(Answer: .)", r"\1 - the text says so."),
+    "key as a sentence": edited("Answer: (.)", r"The correct answer is \1."),
+    "explanations in paragraphs": edited(
+        "^(Answer: .)", r"\1\n\nExplanation:\n\nThe second sentence says so."
+    ),
+    "keys with explanations": NO_KEYS
+    + "\nReading test: Answer Key\n"
+    + "".join(f"Question {at}: ({key})\nExplanation: It says so.\n" for at, key in enumerate("BCAD", 1)),
+    "key table with headings": NO_KEYS + "\nAnswer key\nQuestion\t1\t2\t3\t4\nAnswer\tB\tC\tA\tD",
+    "key table in columns": NO_KEYS + "\nAnswer key\nQuestion\tAnswer\n1\tB\t3\tA\n2\tC\t4\tD",
+    "key list for no numbers": edited(r"^\d\. ", "", NO_KEYS) + "\nAnswers\n1. B 2. C 3. A 4. D",
+    "a preface": edited(
+        "^Passage 1", "This quiz has four questions. Good luck.\nInstructions:\n1. Be quiet.\nPassage 1"
+    ),
+    "sections": edited("^Passage (.)", r"Part \1: Reading\nDirections: Choose the best\nanswer to each."),
     "numbers start again": edited("^4", "2", edited("^3", "1", NO_KEYS))
     + "\nANSWERS\nPassage 1\n1. B\n2. C\nPassage 2\n1. A\n2. D",
 }
@@ -74,7 +114,7 @@ TYPED = {
 
 @pytest.mark.parametrize("text", TYPED.values(), ids=TYPED)
 def test_a_paper_as_people_type_it(tmp_path, text):
-    assert read_paper(tmp_path, text) == CLEAN
+    assert read_with_warnings(saved(tmp_path / "paper.txt", text)) == (CLEAN, "")
 
 
 def test_keys_may_be_absent_or_left_to_fill_in(tmp_path):
@@ -138,24 +178,187 @@ def test_a_question_with_no_options_is_counted_and_is_no_passage(tmp_path, caplo
     assert "skipped 1 question: 1 with no lettered options" in caplog.text
 
 
+WITHOUT_2 = [CLEAN[0], *CLEAN[2:]]
+UNKEYED = [(*rest, None) for *rest, _ in CLEAN]
+DOUBTFUL = {
+    ":13: Question 2 is left out: 'D) Only the crew' does not": (edited(r"^C\) Dogs\n", ""), WITHOUT_2),
+    ":13: Question 2 is left out: its options do not run": (edited(r"^A\) Bicycles\n", ""), WITHOUT_2),
+    ":33: Question 7: a key is listed, but no such": (NO_KEYS + "\n1-4 BCAD 7. C", CLEAN),
+    ":34: left out, though it looks like a key": (NO_KEYS + "\nAnswers\nB, C, A, D", UNKEYED),
+    ":33: left out, though it looks like a key": (NO_KEYS + "\n1-4 BCA", UNKEYED),
+    ":30: Questions 4 to 5: not found between 3 and 6": (edited("^4", "6"), CLEAN),
+    ":30: the number 3 is repeated": (edited("^4", "3"), CLEAN),
+    ":13: Question 2: no key was found": (edited("Answer: C", ""), [CLEAN[0], UNKEYED[1], *CLEAN[2:]]),
+    "left out 31 words that may be a passage": (f"{PAPER}\n{GARDEN}", CLEAN),
+    "the section 'Part 3: Writing' is of a kind": (f"{PAPER}\nPart 3: Writing\nDescribe a trip.", CLEAN),
+    ":31: Question 4: the section 'Part 2' has no passage": (
+        edited(r"^4\.", "Part 2\n4."),
+        [*CLEAN[:3], WITHOUT_PASSAGES[3]],
+    ),
+    "Question 2: the passage above is for the questions up to 1": (
+        edited("^Passage 1", "Questions 1-1 are based on the following passage."),
+        [CLEAN[0], WITHOUT_PASSAGES[1], *CLEAN[2:]],
+    ),
+    "Questions 3 to 4: the passage holds what looks like options": (
+        PAPER.replace(GARDEN, GARDEN + "\nB) Peas\nC) Beans"),
+        [*CLEAN[:2], *((GARDEN + "\nB) Peas\nC) Beans", *rest) for _, *rest in CLEAN[2:])],
+    ),
+    "Questions 1 to 4: lines with no letters are taken for options": (edited(r"^[A-D]\) ", ""), CLEAN),
+}
+
+
+@pytest.mark.parametrize("warning", DOUBTFUL)
+def test_a_doubt_is_a_warning_and_the_rest_is_read(tmp_path, warning):
+    text, expected = DOUBTFUL[warning]
+    found, warnings = read_with_warnings(saved(tmp_path / "paper.txt", text))
+    assert found == expected
+    assert warning in warnings
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (edited(r"^C\) Dogs\n", ""), r":16: expected option C, not 'D\) Only the crew'"),
-        (edited(r"^A\) Bicycles\n", ""), ":14: this option has no question above it.*\n.*:17: this key"),
-        (edited(r"^A\) Bicycles\n", "", NO_KEYS), ":13: this option has no question"),
-        (edited(r"^A\) At four", "*A) At four"), ":6: its keys disagree: B under its question, A starred"),
-        (NO_KEYS + "\n1. B 7. C", ":33: a key is listed for question 7, but there is none"),
-        (NO_KEYS + "\nAnswers\nB, C, A, D", ":34: write each key after its question's number"),
-        (edited(r"^C\) Dogs", ""), r":17: expected option C"),
-        (NO_KEYS + "\n1-4 BCA", ":33: 3 keys are listed for the questions 1 to 4"),
-        (edited("^3", "1", NO_KEYS) + "\n1. B", ":6: the number 1 is given to 2 questions, and to 1 key"),
+        (edited(r"^A\) At four", "*A) At four"), "keys disagree: B under its question, A starred"),
+        (edited("^3", "1", NO_KEYS) + "\n1. B", "the number 1 is given to 2 questions, and to 1 key"),
+        (edited("Answer: B", "Answer: B) At noon"), "is not the letter or text"),
     ],
-    ids=range(9),
+    ids=range(3),
 )
-def test_a_fault_is_named_with_its_line(tmp_path, text, message):
-    with pytest.raises(InputError, match=f"paper.txt{message}"):
+def test_a_bad_key_is_named_with_its_line(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"paper.txt:6: .*{message}"):
         read_paper(tmp_path, text)
+
+
+ISLAND = (
+    "The ferry to Skerry Island leaves at nine each morning. In winter it runs only on Fridays, "
+    "because few people travel then. Bicycles go free, but dogs need a ticket."
+)
+ORNA = "The ferry leaves Orna at six. It carries post"
+WHEN, WHO = "When does the ferry leave?", "Who needs a ticket?"
+# Each file's passage, its questions' numbers, wordings and keys, and a warning.
+SAMPLES = {
+    "aiken_sums.txt": (
+        "",
+        [
+            (None, "1.5 + 2.5 = ?", "4"),
+            (None, "12 - 4 = ?", "8"),
+            (None, "2.5 Kelvin is colder than which?", "8 K"),
+        ],
+        "",
+    ),
+    "from_a_chat_assistant.md": (ISLAND, [("1", WHEN, "At nine"), ("2", WHO, "Dogs")], ""),
+    "keys_with_explanations.txt": (ISLAND, [("1", WHEN, "At nine"), ("2", WHO, "Dogs")], ""),
+    "numbered_options.txt": (ISLAND, [("1", WHEN, None), ("2", WHO, None)], ""),
+    "numbered_rules.md": (f"The ferry\n\n{ISLAND}", [("1", WHEN, None), ("2", WHO, None)], ""),
+    "listening_section.txt": (ISLAND, [("4", WHEN, None)], "3 in a listening section (Question 1 at"),
+    "passage_after_written_items.txt": (ISLAND, [("3", WHEN, None), ("4", WHO, None)], "Question 2 at"),
+    "options_f_to_j.txt": (
+        ISLAND,
+        [
+            ("1", WHEN, None),
+            ("2", "On which day does the ferry run in the winter months?", None),
+            ("3", WHO, None),
+        ],
+        "",
+    ),
+    "true_false_not_given.txt": (
+        ISLAND,
+        [
+            ("1", "The ferry leaves at nine.", "True"),
+            ("2", "Dogs travel free.", "False"),
+            ("3", "The crossing takes an hour.", "Not Given"),
+        ],
+        "",
+    ),
+    "gaps.txt": (
+        "Tom missed the bus, so he had to (1) ____ to school. "
+        "When he arrived, his shoes were (2) ____ because it had rained all night.",
+        [
+            ("1", "Tom missed the bus, so he had to ____ to school.", None),
+            ("2", "When he arrived, his shoes were ____ because it had rained all night.", None),
+        ],
+        "",
+    ),
+    "text2qti.txt": (
+        f"{ORNA}, milk and two cars. In winter it does not sail on Sundays.",
+        [("1", "When does it leave?", "At six"), ("2", "What does it carry?", "Milk")],
+        "",
+    ),
+    "unnumbered.txt": (
+        f"{ORNA} and milk.",
+        [
+            (None, text, None)
+            for text in (
+                "The ferry leaves at",
+                "What does it carry?",
+                "Why do the islanders like it?",
+                "Where does it leave from?",
+            )
+        ],
+        "",
+    ),
+    "word_equations.docx": (
+        "",
+        [("1", "What is half of 2^3 over √64?", "1/2"), ("2", "What is 10^-3 km, or 5 \u00d7 2^n?", "1 m")],
+        "",
+    ),
+    "word_list_style.docx": ("", [("1", "Which is a metal?", "Copper")], ""),
+    "word_tracked_option.docx": ("", [("1", "Which is a metal?", "Copper")], ""),
+    "word_tracked_question.docx": (
+        "",
+        [("1", "Which is a metal?", "Copper"), ("2", "Which is a tree?", "Oak")],
+        "",
+    ),
+    "word_roman_statements.docx": (
+        "",
+        [("1", "Which are true? I. Ice floats. II. Iron floats.", "I only")],
+        "",
+    ),
+    "word_underlined.docx": (
+        "The ferry leaves Orna at six. [underlined: It] carries post.",
+        [
+            ("1", "The ferry leaves at ____ each day.", "six"),
+            ("2", "What does the underlined word refer to?", "The ferry"),
+        ],
+        "",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_kind_of_paper(name):
+    text, expected, warning = SAMPLES[name]
+    notes = []
+    passages = list(AutoReader().read_passages(FIXTURES / "papers" / name, notes))
+    asked = [question for passage in passages for question in passage.questions]
+    assert {passage.text for passage in passages} == {text}
+    assert [(q.number, q.text, None if q.answer is None else q.options[q.answer]) for q in asked] == expected
+    warnings = "\n".join(note.text for note in notes if note.is_warning)
+    assert warning in warnings if warning else not warnings
+
+
+@pytest.mark.parametrize(
+    ("statements", "options"),
+    [
+        ("Part 2: True or False\n3. Dogs pay.\nAnswer: T\n4. Cars pay.\nAnswer: F", ("True", "False")),
+        ("3. True or False: Dogs pay.\n4. Cars pay. (T/F)\nAnswers: 3 T 4 F", ("True", "False")),
+        ("3. Dogs pay.\nTrue\nFalse\nAnswer: True\n4. Cars pay.\nAnswer: False", ("True", "False")),
+        (
+            "Questions 3-4\nYES if it agrees\nNO if it does not\nNOT GIVEN if it does not say\n"
+            "3 Dogs pay.\n4 Cars pay.\nAnswers\n3 YES\n4 NO",
+            ("Yes", "No", "Not Given"),
+        ),
+    ],
+)
+def test_statements_to_judge(tmp_path, statements, options):
+    found = read_with_warnings(saved(tmp_path / "paper.txt", PAPER.partition("Passage 2")[0] + statements))
+    assert found == ([*CLEAN[:2], (FERRY, "Dogs pay.", options, 0), (FERRY, "Cars pay.", options, 1)], "")
+
+
+def test_prose_after_every_key_is_no_passage(tmp_path):
+    text = edited(r"^(Reading|Passage|The ferry|Noor).*\n+", "")
+    text = edited("^(Answer: .)", r"\1\n\nThe second sentence says so.", text)
+    assert read_paper(tmp_path, text) == WITHOUT_PASSAGES
 
 
 @given(

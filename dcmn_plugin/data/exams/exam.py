@@ -1,174 +1,203 @@
-"""Puts an exam's passages, questions and keys together."""
+"""Puts an exam's passages, questions and keys together, and accounts for every other line."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from more_itertools import map_reduce
+from more_itertools import rstrip
 
-from dcmn_plugin.data.entries import Detail, Item, Skipped, Text, attempted, with_last_error
+from dcmn_plugin.data.documents.blocks import Block
+from dcmn_plugin.data.entries import Detail, Item, Note, Skipped, Text, attempted
 from dcmn_plugin.data.errors import InputError, located
-from dcmn_plugin.data.exams.blocks import Between, Block, blocks_of, passage_texts, sort_between
-from dcmn_plugin.data.exams.key_lists import ListedKey, without_key_lists
-from dcmn_plugin.data.exams.lines import Line, exam_lines
-from dcmn_plugin.data.fields.keys import (
-    LETTER_OR_TEXT,
-    GivenKey,
-    Key,
-    Outcome,
-    keyed,
-    new_question,
-    refuse_gap,
-    settled,
+from dcmn_plugin.data.exams import patterns
+from dcmn_plugin.data.exams.checks import (
+    Doubt,
+    check_left_out,
+    check_numbers,
+    check_questions,
+    check_reading,
+    named,
+    numbered,
 )
-from dcmn_plugin.data.files import unread_format
-from dcmn_plugin.data.found import counted, listed
+from dcmn_plugin.data.exams.keys import (
+    LISTED,
+    UNDER,
+    Given,
+    add_verdicts,
+    given_keys,
+    marked_keys,
+    verdict_of,
+    without_key_lists,
+)
+from dcmn_plugin.data.exams.lines import Line
+from dcmn_plugin.data.exams.options import exam_lines
+from dcmn_plugin.data.exams.passages import Reading, readings_of
+from dcmn_plugin.data.exams.questions import Asked, parts_of
+from dcmn_plugin.data.fields.keys import LETTER_OR_TEXT, GivenKey, Key, Outcome, keyed, new_question, settled
+from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.passage import Question
-from dcmn_plugin.data.records import letter
+from dcmn_plugin.data.records import loose
 
-_GIFT_ANSWERS = re.compile(r"\{\s*(?:[=~][^{}]*|T|F|TRUE|FALSE)\}|^::.*::", re.MULTILINE)
+MOST_WARNINGS = 20
 _NO_QUESTION = (
     "found no question: expected its wording, and under it options such as A) and B), one on each line"
 )
 
 
 @dataclass(frozen=True)
-class _Asked:
-    """A question and its keys as given, by where each stands."""
-
+class _Unkeyed:
     question: Question
-    keys: dict[str, GivenKey | InputError]
+    keys: list[tuple[str, GivenKey | InputError]]
 
 
-def exam_items(paragraphs: Sequence[str], path: str, answer_format: str | None = None) -> Iterator[Item]:
-    """A paragraph's place, counted from 1, stands for its line."""
-    # The options are lettered, so a number is never a count.
+def exam_items(blocks: Sequence[Block], path: str, answer_format: str | None = None) -> Iterator[Item]:
+    # The options have labels, so a number is never a count.
     formats = [name for name in LETTER_OR_TEXT if name == answer_format] or LETTER_OR_TEXT
-    items = list(with_last_error(_items(paragraphs, path, formats)))
-    given = (key for item in items if isinstance(item, _Asked) for key in item.keys.values())
+    items = list(_items(blocks, path, formats))
+    given = (key for item in items if isinstance(item, _Unkeyed) for _, key in item.keys)
     outcomes = settled([key for key in given if isinstance(key, GivenKey)], doubts=[])
     for item in items:
-        yield keyed(item.question, _key(item, outcomes)) if isinstance(item, _Asked) else item
+        yield keyed(item.question, _key(item, outcomes)) if isinstance(item, _Unkeyed) else item
 
 
-def _items(paragraphs: Sequence[str], path: str, formats: Sequence[str]) -> Iterator[Item | _Asked]:
-    lines, listed_keys = without_key_lists(exam_lines(paragraphs), path)
-    blocks, ending = blocks_of(lines)
-    if not blocks:
-        if _GIFT_ANSWERS.search("\n".join(paragraphs)):
-            raise unread_format(".gift", path)
-        if lines:
-            raise InputError(_NO_QUESTION, f"{path}:{lines[0].place}")
-        return
-    between = [*(block.before for block in blocks), ending]
-    gaps = [
-        sort_between(each, *pair) for each, pair in zip(between, pairwise([None, *blocks, None]), strict=True)
+def _items(blocks: Sequence[Block], path: str, formats: Sequence[str]) -> Iterator[Item | _Unkeyed]:
+    lines, listed_keys, remarks = without_key_lists(exam_lines(each for each in blocks if not each.is_margin))
+    readings, left_out = readings_of(parts_of(lines))
+    if lines and not readings:
+        raise InputError(_NO_QUESTION, f"{path}:{lines[0].place}")
+    questions = [asked for reading in readings for asked in reading.questions]
+    keys, unasked = given_keys(questions, listed_keys)
+    add_verdicts(keys)
+    skipped = {
+        asked: why
+        for each in readings
+        for asked in each.questions
+        if (why := _why_skipped(asked, each, keys[asked]))
+    }
+    usable = {asked: keys[asked] for asked in questions if asked not in skipped}
+    doubts = [
+        *_add_marked_keys(usable),
+        *check_questions(list(usable)),
+        *_check_layout(lines, readings, left_out),
     ]
-    keys = _KeyList(listed_keys, [*(block.number for block in blocks), *_open_numbers(gaps)])
+    if unasked:
+        numbers = numbered([key.number for key in unasked])
+        doubts.append((unasked[0].place, f"{numbers}: a key is listed, but no such question was found"))
+    with_underlining = any(patterns.MENTIONS_UNDERLINING.search(line.text) for line in lines)
 
-    passages, shown = (
-        passage_texts(gap for gap in gaps if gap.text and (gap is not gaps[-1] or gap.open_below)),
-        "",
-    )
-    for gap, gap_lines, block in zip(gaps, between, [*blocks, None], strict=True):
-        yield from (_open_question(line, keys, path) for line in gap.open_above)
-        yield from _loose_parts(gap, gap_lines, path)
-        if gap.text and (block or gap.open_below) and (passage := next(passages)) is not shown:
-            yield Text(shown := passage, f"{path}:{gap.passage[0].place}")
-        yield from (_open_question(line, keys, path) for line in gap.open_below)
-        if block:
-            given = _given_keys(block, keys)
-            yield from (Detail(f"the key is {where}") for where in given)
-            yield attempted(_asked, block, given, formats, path)
-    for key in keys.unasked:
-        yield InputError(
-            f"a key is listed for question {key.number}, but there is none", f"{path}:{key.place}"
-        )
-    unused = [*(line for gap in gaps for line in gap.left_out), *gaps[-1].passage]
-    if left_out := sorted({line.place for line in unused}):
-        yield Detail(f"lines left out as titles, instructions or remarks: {listed(left_out)}")
-
-
-def _open_numbers(gaps: list[Between]) -> list[int | None]:
-    return [line.number for gap in gaps for line in gap.open_above + gap.open_below]
+    for reading in readings:
+        if read := [asked for asked in reading.questions if asked in usable]:
+            doubts += check_reading(reading, read)
+            place = (reading.lines or read[0].wording)[0].place
+            yield Text(reading.text(with_underlining), f"{path}:{place}")
+        for asked in read:
+            yield from (Detail(f"the key is {where}") for where, _ in keys[asked])
+            question = attempted(_question, asked, reading, f"{path}:{asked.place}", with_underlining)
+            yield _unkeyed(question, keys[asked], formats) if isinstance(question, Question) else question
+    for asked, why in skipped.items():
+        yield Skipped(why, f"{named([asked])} at " * (asked.number is not None) + f"{path}:{asked.place}")
+        doubts += [(asked.place, f"{named([asked])} is left out: {asked.fault}")] * bool(asked.fault)
+    yield from _warnings(doubts, path)
+    remarks += (line for asked in questions for line in asked.wording + asked.below if line.is_remark)
+    remarks += (line for asked in questions for line in asked.below if line.key is None)
+    places = {line.place for line in chain(remarks, *left_out)}
+    if places := places | {block.place for block in blocks if block.is_margin}:
+        yield Detail(f"lines left out as titles, instructions or remarks: {listed(sorted(places))}")
 
 
-class _KeyList:
-    """Hands out the listed keys in order, since the numbers may start again under each passage."""
-
-    def __init__(self, keys: list[ListedKey], numbers: list[int | None]) -> None:
-        asked = Counter(numbers)
-        self.unasked = [key for key in keys if key.number not in asked]
-        self._keys = map_reduce(keys, lambda key: key.number)
-        self._asked = asked
-        self._uneven = {number for number, own in self._keys.items() if len(own) != asked[number]}
-
-    def take(self, number: int | None) -> str | InputError | None:
-        if number is None or number not in self._keys:
-            return None
-        if number in self._uneven:
-            asked, keys = counted(self._asked[number], "question"), counted(len(self._keys[number]), "key")
-            return InputError(f"the number {number} is given to {asked}, and to {keys} in the list")
-        return self._keys[number].pop(0).text
+def _check_layout(lines: list[Line], readings: list[Reading], left_out: list[list[Line]]) -> Iterator[Doubt]:
+    below = dict(pairwise(lines))
+    yield from check_numbers(readings, {below[run[-1]] for run in left_out if run[-1] in below})
+    later_wordings = {asked.wording[0] for reading in readings for asked in reading.questions[1:]}
+    for run in left_out:
+        yield from check_left_out(run, below.get(run[-1]) in later_wordings)
 
 
-def _open_question(line: Line, keys: _KeyList, path: str) -> Skipped:
-    keys.take(line.number)
-    return Skipped("with no lettered options", f"{path}:{line.place}")
+def _warnings(doubts: list[Doubt], path: str) -> Iterator[Note]:
+    doubts.sort(key=lambda doubt: doubt[0])
+    yield from (Note(f"{path}:{place}: {text}") for place, text in doubts[:MOST_WARNINGS])
+    if more := doubts[MOST_WARNINGS:]:
+        yield Note(f"{path}: more warnings like these, at {listed(sorted({place for place, _ in more}))}")
 
 
-def _loose_parts(gap: Between, lines: list[Line], path: str) -> Iterator[InputError]:
-    """A key or an option here belongs to a question that was not understood, and is no passage."""
-    loose = set(gap.passage + gap.left_out)
-    for above, line in zip([None, *lines], lines, strict=False):
-        is_key = line.key and line.text.lower().startswith(("ans", "correct")) and len(line.key.split()) < 4
-        is_option = (
-            above and above.number is not None and line.option and line.is_lettered and line.option.index < 5
-        )
-        if line in loose and (is_key or is_option):
-            cause = (
-                f"this {'key' if is_key else 'option'} has no question above it with options from A onwards"
-            )
-            yield InputError(cause, f"{path}:{line.place}")
+def _why_skipped(asked: Asked, reading: Reading, keys: Given) -> str:
+    texts = list(rstrip((option.text() for option in asked.options), lambda text: not text))
+    if reading.is_listening:
+        return "in a listening section"
+    if asked.fault or "" in texts or (asked.options and len(texts) < 2):
+        return "with options missing or out of order"
+    if not texts and not asked.verdicts:
+        return "with no lettered options"
+    if not asked.text() and asked.number not in reading.gaps:
+        return "with options but no wording"
+    has_one_key = len(keys) == 1 and not patterns.SEVERAL_LETTERS.match(str(keys[0][1]))
+    wants_several = patterns.ASKS_FOR_SEVERAL.search(asked.text()) and not has_one_key
+    if wants_several or sum(option.is_starred for option in asked.options) > 1:
+        return "with several answers"
+    are_parts = texts and not keys and all(patterns.WRITTEN_PART.fullmatch(text) for text in texts)
+    return "with parts to be written" if are_parts and asked.options[0].label.name not in "AF" else ""
 
 
-def _given_keys(block: Block, keys: _KeyList) -> dict[str, str | InputError]:
-    """By where each stands."""
-    starred = ", ".join(letter(option.index) for option in block.options if option.is_starred)
-    given = {
-        "under its question": block.keys[0].key if block.keys else None,
-        "starred": starred,
-        "in a list": keys.take(block.number),
-    }
-    return {where: key for where, key in given.items() if key}
+def _add_marked_keys(keys: dict[Asked, Given]) -> Iterator[Doubt]:
+    """A look is the key only if every question that has no other key has it on exactly one option."""
+    unkeyed = [asked for asked, given in keys.items() if not given and asked.options]
+    look, marked = marked_keys(unkeyed)
+    if marked and len(marked) == len(unkeyed):
+        for asked, label in marked.items():
+            keys[asked].append((f"the {look} option", label))
+        if len(marked) > 3 and len({*marked.values()}) == 1:
+            yield unkeyed[0].place, f"the {look} option is taken for the key, but always has the same letter"
+    elif marked:
+        others = named([asked for asked in unkeyed if asked not in marked])
+        cause = f"one option is {look}, but is not taken for the key, as this does not hold for {others}"
+        yield next(iter(marked)).place, f"{named(list(marked))}: {cause}"
+    if any(keys.values()) and (keyless := [asked for asked, given in keys.items() if not given]):
+        yield keyless[0].place, f"{named(keyless)}: no key was found, though other questions have one"
 
 
-def _asked(block: Block, given: dict[str, str | InputError], formats: Sequence[str], path: str) -> _Asked:
-    if block.stray:
-        cause = f"expected option {letter(len(block.options))}, not {block.stray.text!r:.40}"
-        raise InputError(cause, f"{path}:{block.stray.place}")
-    source = f"{path}:{block.wording[0].place}"
-    text = " ".join([block.wording[0].without_number, *(line.text for line in block.wording[1:])]).strip()
+def _question(asked: Asked, reading: Reading, source: str, with_underlining: bool) -> Question:
+    text = asked.text(with_underlining) or reading.gaps[asked.number or 0]
+    # Where several options have underlining, it is what the question is about, and no key.
+    with_underlining &= sum(option.text(True) != option.text() for option in asked.options) > 1
+    options = {each.label.name.lower(): each.text(with_underlining) for each in asked.options if each.text()}
+    if not options:
+        text = patterns.OWN_TRUE_OR_FALSE.sub("", text).strip("_ ")
+        options = dict(zip("abc", asked.verdicts, strict=False))
+    number = None if asked.number is None else str(asked.number)
     with located(source):
-        refuse_gap(options := [option.text for option in block.options])
-        labels = tuple(letter(index).lower() for index, option in enumerate(options) if option)
-        question = new_question(text, options, source=source, labels=labels)
-    keys = {
-        where: GivenKey.of(key, question, ["letter"] if where == "starred" else formats)
-        if isinstance(key, str)
-        else key
-        for where, key in given.items()
-    }
-    return _Asked(question, keys)
+        return new_question(text, options.values(), source=source, labels=tuple(options), number=number)
 
 
-def _key(asked: _Asked, outcomes: dict[GivenKey, Outcome]) -> Outcome:
-    found = [outcomes[key] if isinstance(key, GivenKey) else key for key in asked.keys.values()]
+def _unkeyed(question: Question, given: Given, formats: Sequence[str]) -> _Unkeyed:
+    keys: list[tuple[str, GivenKey | InputError]] = []
+    for where, key in given:
+        own_formats = formats if where in (UNDER, LISTED) else ["letter"]
+        keys.append((where, _given_key(key, question, own_formats) if isinstance(key, str) else key))
+    return _Unkeyed(question, keys)
+
+
+def _given_key(text: str, question: Question, formats: Sequence[str]) -> GivenKey:
+    """An explanation may follow the letter, but not another option's text."""
+    if (key := GivenKey.of(text, question, formats)).meanings:
+        return key
+    options = [loose(option).rstrip(".") for option in question.options]
+    for same in (loose(verdict_of(text)), loose(text).rstrip(".")):
+        if same in options:
+            return GivenKey.of(question.options[options.index(same)], question, ["text"])
+    both = patterns.LETTER_AND_REMARK.fullmatch(text)
+    if both and loose(both[2]).rstrip(".") not in options and not patterns.SECOND_LETTER.search(both[2]):
+        return GivenKey.of(both[1], question, ["letter"])
+    # `b ) Dogs` or `B Dogs`
+    tidy = GivenKey.of(re.sub(r"^\(?(\w+)\W+", r"\1) ", text), question, formats)
+    return tidy if tidy.meanings else key
+
+
+def _key(item: _Unkeyed, outcomes: dict[GivenKey, Outcome]) -> Outcome:
+    found = [outcomes[key] if isinstance(key, GivenKey) else key for _, key in item.keys]
     if faults := [key for key in found if isinstance(key, InputError)]:
         return faults[0]
     if len({key.index for key in found if isinstance(key, Key)}) > 1:
-        shown = (f"{key.text} {where}" for where, key in asked.keys.items() if isinstance(key, GivenKey))
+        shown = (f"{key.text} {where}" for where, key in item.keys if isinstance(key, GivenKey))
         return InputError(f"its keys disagree: {', '.join(shown)}")
     return next(filter(None, found), None)

@@ -1,154 +1,174 @@
-"""Divides an exam into lines, each of which may look like a question, an option, a key or a heading."""
+"""A document's blocks as lines, each of which may be a question's start, an option, a key or a heading."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
-_NUMBERED = re.compile(
-    r"""(?: (?:question|q|no\.)\s*(\d{1,4})(?:\s*[.):\-\u2013]|\s|$)
-          | \(?(\d{1,4})(?:\s?[.)\uff0e\u3001](?!\d\S*\s+[a-z]|\d+$)|:\s|\s[-\u2013]\s|\t) )\s*(.*)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_OPTION = re.compile(r"(\*?)\s*([(\[]?)([A-Za-z])(\.\)|[.):\]\uff0e\uff09\u3001]|\s[-\u2013]\s|\s)\s*(.*)")
-_STAR = re.compile(
-    r"^\*(?!.*\*)\s*|(?<!\s)\s{0,9}(?:\*|[\u2713\u2714]|[(\[]correct(?: answer)?[)\]])$", re.IGNORECASE
-)
-_KEY = re.compile(
-    r"(?:(?:correct |right )?answer(?: key)?|correct(?: option)?|ans|key|solution)"
-    r"(?:\s*[:=.\uff1a\u2013-]\s*(.*)|\s+(?:is )?(\(?[a-z][.)]?))",
-    re.IGNORECASE,
-)
-_HEADING = re.compile(
-    r"""(?:reading\s)?(?:passage|text|reading|story|article)
-        (?:\s(?:\d{1,3}|[ivx]{1,4}|[a-z]|one|two|three|four|five|six))?(?:\s\([^()]*\))?
-        (?:\s*(?:[:.]|[-\u2013\u2014]\s)\s*(.*))?""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_INSTRUCTION = re.compile(
-    r"""(?: (?:directions?|instructions?|time\sallowed)\s*: | (?:name|date|class)\s*:?\s*(?:__|\.\.|$)
-          | (?:now\s)?(?:read|choose|circle|select|tick|mark|answer|use|refer\sto)\s
-            (?=the\b|each|this|these|all|one|your|question|passage|text)
-            .*\b(?:passages?|texts?|story|article|questions?|answers?|options?|letter)\b
-          | (?:for\s)?questions?(?:\s\d+\s?(?:[-\u2013,]|to|and)|\s*:?$)
-          | (?:part|section)\s(?:\d+|[ivx]+|[a-z])\b(?:\s*[:.\-\u2013]|$)
-          | page\s\d+(?:\sof\s\d+)?$ | [\W_]+$ )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_REMARK = re.compile(
-    r"(?:explanation|rationale|feedback|reason|hint|points?|marks?|difficulty|topic)\s*:", re.IGNORECASE
-)
-_LONGEST_INSTRUCTION = 200
-_SECOND_COLUMN = re.compile(r"(?:(?<=\t)|(?<=[ ][ ]))\*?\(?([CDcd])[.)]")
+from dcmn_plugin.data.documents.blocks import HEADING, UNDERLINED, Block
+from dcmn_plugin.data.exams import patterns
+
+LONGEST_INSTRUCTION, LONGEST_HEADING = 300, 100  # characters
 
 
 @dataclass(frozen=True)
-class Option:
-    """`index` is 0 for A. Options of one question have one `style`, such as capitals in brackets."""
+class Label:
+    """Options of one question have one `style`: a dot for any closing mark, or else a colon or a space.
 
+    `index` is 0 for A, and `end` is where the option's text begins. `doubt` says if the label was guessed.
+    """
+
+    name: str
     index: int
-    style: str
-    text: str
-    is_starred: bool
+    end: int
+    style: str = "."
+    is_starred: bool = False
+    doubt: str = ""
+
+    def follows(self, other: "Label") -> bool:
+        """The ACT letters every other question from F, and has no I."""
+        step = self.index - other.index
+        return self.style == other.style and (step == 1 or (step == 2 and self.name in "Jj"))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Line:
     place: int
     text: str
+    looks: bytes = b""
     after_blank: bool = False
-    is_indented: bool = False
+    indent: int = 0
 
-    @cached_property
-    def number(self) -> int | None:
-        match = _NUMBERED.fullmatch(self.text)
-        return int(match[1] or match[2]) if match and not self.is_instruction_with_numbers else None
+    def __post_init__(self) -> None:
+        self.number: int | None = None
+        self.number_end = 0
+        self.label: Label | None = None
+        if numbered := patterns.NUMBER.match(self.text):
+            self.number, self.number_end = int(numbered[1] or numbered[2]), numbered.end()
+        elif match := patterns.LABEL.match(self.text):
+            closer = match["closer"] or " "
+            style = " " if closer.isspace() else ":" if closer == ":" else "."
+            index = ord(match["name"].lower()) - ord("a")
+            self.label = Label(match["name"], index, match.end(), style, bool(match["star"]))
+
+    def piece(self, start: int, end: int | None = None) -> "Line":
+        text = self.text[start:end].rstrip()
+        looks = self.looks[start : start + len(text)]
+        return replace(self, text=text, looks=looks, after_blank=self.after_blank and not start)
+
+    def shown(self, start: int = 0, with_underlining: bool = False) -> str:
+        if not (with_underlining and self.looks) or self.is_title:
+            return self.text[start:]
+        pairs = zip(self.text[start:], self.looks[start:], strict=False)
+        runs = (
+            ("".join(character for character, _ in run), is_underlined)
+            for is_underlined, run in groupby(pairs, lambda pair: pair[1] & UNDERLINED)
+        )
+        return "".join(
+            text.replace(text.strip(), f"[underlined: {text.strip()}]")
+            if own and text.strip("_ 0123456789")
+            else text
+            for text, own in runs
+        )
 
     @property
-    def is_instruction_with_numbers(self) -> bool:
-        return re.match(r"questions?\s\d+\s?(?:[-\u2013,]|to|and)\s?\d", self.text, re.IGNORECASE) is not None
+    def body(self) -> str:
+        return self.text[self.number_end :]
 
     @property
-    def without_number(self) -> str:
-        match = _NUMBERED.fullmatch(self.text)
-        return match[3] if match else self.text
-
-    @cached_property
-    def option(self) -> Option | None:
-        if not (match := _OPTION.fullmatch(self.text)):
-            return None
-        star, _, letter, closer, text = match.groups()
-        style = ("A" if letter.isupper() else "a") + {":": ":", " ": " ", "\t": " "}.get(closer, ".")
-        bare = _STAR.sub("", text) if len(text) > 1 and text.count("*") < 2 else text
-        return Option(ord(letter.upper()) - ord("A"), style, bare, bool(star) or bare != text)
+    def number_style(self) -> str:
+        return re.sub(r"\d+", "1", self.text[: self.number_end].strip())
 
     @property
     def is_lettered(self) -> bool:
         """`A boat` and `A: Hello` are ordinary text, unless other options stand around them."""
-        return self.option is not None and self.option.style[1] == "."
+        return self.label is not None and self.label.style == "."
+
+    @property
+    def starts_options(self) -> bool:
+        return self.label is not None and (self.label.index == 0 or self.label.name in "Ff")
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it is plainly more of the line above."""
+        return not self.after_blank and self.number is None and (self.indent > 0 or self.text[0].islower())
 
     @cached_property
     def key(self) -> str | None:
         """What follows `Answer:`, which may be nothing."""
-        match = _KEY.fullmatch(self.text)
+        match = patterns.KEY.fullmatch(self.text)
         return (match[1] or match[2] or "").strip("_ ") if match else None
 
     @cached_property
     def heading(self) -> str | None:
         """What follows `Passage 1:`, which may be nothing."""
-        match = _HEADING.fullmatch(self.text)
-        return match[1] or "" if match else None
+        match = patterns.PASSAGE_HEADING.fullmatch(self.text)
+        return match["rest"] or "" if match else None
+
+    @cached_property
+    def is_section(self) -> bool:
+        return len(self.text) < LONGEST_HEADING and patterns.SECTION.match(self.text) is not None
 
     @property
+    def is_title(self) -> bool:
+        return bool(self.looks and self.looks[0] & HEADING)
+
+    @cached_property
     def is_instruction(self) -> bool:
-        return len(self.text) < _LONGEST_INSTRUCTION and _INSTRUCTION.match(self.text) is not None
+        if len(self.text) > LONGEST_INSTRUCTION:
+            return patterns.DIRECTIONS.match(self.text) is not None
+        text = " ".join(self.text.split())
+        return bool(patterns.DIRECTIONS.match(text) or patterns.INSTRUCTION.match(text))
 
     @property
+    def is_frame(self) -> bool:
+        """Whether it tells of the test, and is no part of a passage or a question."""
+        return self.is_instruction or self.is_section or self.heading is not None
+
+    @cached_property
     def is_remark(self) -> bool:
-        return _REMARK.match(self.text) is not None
+        return patterns.REMARK.match(self.text) is not None
 
 
-def exam_lines(paragraphs: Sequence[str]) -> list[Line]:
-    """The lines that are not blank."""
-    lines, after_blank = [], False
-    for place, paragraph in enumerate(paragraphs, 1):
-        for text in paragraph.replace("\xa0", " ").split("\n"):
-            if text.strip():
-                lines.append(Line(place, text.strip(), after_blank, text[0].isspace()))
-            after_blank = not text.strip()
-    belows = [*lines[1:], None]
-    lines = [piece for line, below in zip(lines, belows, strict=False) for piece in _pieces(line, below)]
-    # Options in two columns come as A, C, B, D.
-    letters = [line.option.index if line.option and line.is_lettered else None for line in lines]
-    for at in (at for at in range(len(lines)) if letters[at : at + 4] == [0, 2, 1, 3]):
-        lines[at + 1], lines[at + 2] = lines[at + 2], lines[at + 1]
-    return lines
+def whole_lines(blocks: Iterable[Block]) -> Iterator[Line]:
+    """Those that are not blank. Joins what a PDF's margin, or an instruction's wrapping, has divided."""
+    parts: list[Line] = []
+    after_blank = is_full = False
+    for block in blocks:
+        spaced = re.sub("[\xa0\u2003\u3000\u200b\ufeff]", " ", block.text)
+        if text := spaced.strip():
+            indent = len(spaced) - len(spaced.lstrip())
+            looks = block.looks[indent : indent + len(text)]
+            line = _unbulleted(Line(block.place, text, looks, after_blank, indent))
+            if parts and not _continues(line, parts, is_full):
+                yield joined(parts)
+                parts = []
+            parts.append(line)
+        after_blank, is_full = not text, block.is_full
+    yield from [joined(parts)] if parts else []
 
 
-def _pieces(line: Line, below: Line | None) -> Iterator[Line]:
-    if not (starts := _option_starts(line, below)):
-        yield line  # with all that it has worked out about itself
-        return
-    for start, end in zip([0, *starts], [*starts, None], strict=True):
-        yield replace(line, text=line.text[start:end].strip(), after_blank=line.after_blank and not start)
+def _continues(line: Line, parts: list[Line], is_full: bool) -> bool:
+    if line.after_blank or line.number is not None or line.is_lettered or line.key is not None:
+        return False
+    is_unfinished = parts[-1].text[-1] not in '.?!:"\u201d)_'
+    if is_full and is_unfinished and not (line.label or line.text[0].isdigit() or parts[0].is_instruction):
+        return not (line.is_section or line.is_remark or line.heading is not None)
+    return is_unfinished and line.text[0].islower() and (parts[0].is_instruction or is_full)
 
 
-def _option_starts(line: Line, below: Line | None) -> list[int]:
-    """Where further options begin in `A. tea  B. milk`, or in `4. Which? (a) tea (b) milk`."""
-    option = line.option if line.is_lettered else None
-    if option is None and line.number is None:
-        return []
-    beside = _SECOND_COLUMN.search(line.text) if option else None
-    index = option.index + 1 if option else 0
-    found: list[re.Match[str]] = []
-    for match in re.finditer(r"(?<=\s)\*?\(?([A-Za-z])([.)])(?=\s*\S)", line.text):
-        same_case = option is None or match[1].isupper() == option.style[0].isupper()
-        if same_case and ord(match[1].upper()) - ord("A") == index + len(found) and match.start() > 2:
-            found.append(match)
-    if not found and beside and ord(beside[1].upper()) - ord("A") == index + 1:
-        return [beside.start()]
-    # A name such as John B. Smith is no option, least of all when the real option B comes next.
-    is_clear = all(match[2] == ")" or line.text[: match.start()].endswith(("  ", "\t")) for match in found)
-    is_below = below is not None and below.option is not None and below.option.index == index
-    enough = len(found) >= (2 if option is None else 1) + (not is_clear)
-    return [match.start() for match in found] if enough and not is_below else []
+def joined(parts: list[Line]) -> Line:
+    if len(parts) == 1:
+        return parts[0]
+    text, looks = " ".join(part.text for part in parts), b"\0".join(part.looks for part in parts)
+    return replace(parts[0], text=text, looks=looks if len(looks) == len(text) else b"")
+
+
+def _unbulleted(line: Line) -> Line:
+    if not (bullet := patterns.BULLET.match(line.text)):
+        return line
+    rest = replace(line.piece(bullet.end()), after_blank=line.after_blank)
+    is_star = line.text[0] == "*" and rest.is_lettered
+    is_part = rest.is_lettered or rest.number is not None or rest.key is not None or rest.is_remark
+    return rest if is_part and not is_star else line

@@ -3,6 +3,8 @@ from dcmn_plugin.data.readers.cnn_dailymail import CnnDailyMailReader
 from dcmn_plugin.data.readers.dream import DreamReader
 from dcmn_plugin.data.readers.exam_text import ExamTextReader
 from dcmn_plugin.data.readers.folders import PickedFiles
+from dcmn_plugin.data.readers.gift import GiftReader
+from dcmn_plugin.data.readers.logiqa import LogiQaReader
 from dcmn_plugin.data.readers.mcscript import MCScriptReader
 from dcmn_plugin.data.readers.mctest import MCTestReader
 from dcmn_plugin.data.readers.moodle_xml import MoodleXmlReader
@@ -18,6 +20,8 @@ __all__ = [
     "CnnDailyMailReader",
     "DreamReader",
     "ExamTextReader",
+    "GiftReader",
+    "LogiQaReader",
     "MCScriptReader",
     "MCTestReader",
     "MoodleXmlReader",

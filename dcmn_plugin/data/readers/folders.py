@@ -18,6 +18,7 @@ from dcmn_plugin.data.readers.passage_reader import registered_readers
 from dcmn_plugin.data.tables import TABLE_SUFFIXES
 
 _NOT_DATA = re.compile(r"(readme|licen[sc]e|dataset_infos?)\.", re.IGNORECASE)
+_DOCUMENTS = (".pdf", ".md", ".markdown", ".html", ".htm")
 _AUDIT_FILES = ("report.html", "findings.xlsx", "questions.jsonl", "summary.json")
 
 
@@ -52,6 +53,9 @@ def question_files(
     # Unlike a dataset's reader, these two say nothing of what the folder is meant to hold.
     if wanted in (MultipleChoiceReader.suffixes, TABLE_SUFFIXES) and not any(map(_is_from_an_audit, own)):
         taken |= {path for path in own if path not in taken and holds_questions(path)}
+    # Notes, pages and articles about a set often lie beside it.
+    documents = [path for path in whole_packages(list(taken - named)) if suffix_of(path) in _DOCUMENTS]
+    taken -= {path for path in documents if len(taken) > 1 and not holds_questions(path)}
     if not (chosen := [path for path in paths if path in taken]):
         raise InputError("the folder holds no file of questions", data_path)
     others = [path for path in in_folders if path not in taken]
@@ -64,7 +68,12 @@ def every_file(paths: list[str]) -> list[str | Note]:
     names = [os.path.basename(path).lower() for path in paths]
 
     def goes_with_another(name: str) -> bool:
-        if MANIFEST in names and suffix_of(name) not in {*readable_suffixes()} - {".xml", ".qti", ".txt"}:
+        if MANIFEST in names and suffix_of(name) not in {*readable_suffixes()} - {
+            ".xml",
+            ".qti",
+            ".txt",
+            *_DOCUMENTS,
+        }:
             return name != MANIFEST
         return bool(_NOT_DATA.match(name)) or (suffix_of(name) == ".ans" and ".tsv" in map(suffix_of, names))
 

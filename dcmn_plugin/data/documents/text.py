@@ -1,0 +1,61 @@
+"""Plain text, Markdown and HTML as blocks. A place is a line of the file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dcmn_plugin.data.documents.blocks import BULLET, HEADING, Block, Run, blocks_of
+from dcmn_plugin.data.markup import html_runs, parse_html
+
+_LINE_END = re.compile(r"(?<!\r)\r*\n|\r")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\A---\n\w+:.*?\n---$", re.DOTALL | re.MULTILINE)
+_LINE_START = re.compile(r"(?P<indent>\s*)(?:>\s?)*+(?:(?P<heading>#{1,6}\s+)|(?P<bullet>[-*+]\s+))?")
+_FENCE = re.compile(r"\s*(?:```|~~~)[^`]*")
+_TABLE_RULE = re.compile(r"\|[\s|:-]*")
+_SCRIPT_KEYS = re.compile(r"(?:answers|answer_?key)\s*=\s*\{([^{}]*)\}", re.IGNORECASE)
+_SCRIPT_KEY = re.compile(r"""\b(?:q|question)?(\d{1,4})["']?\s*:\s*["']([A-Za-z][^"']*)""")
+# A blank, and the star of a key, are no emphasis.
+_LITERAL = re.compile(r"_{3,}|^\*(?=[A-Za-z]\)[^*]*$)")
+
+
+def text_blocks(text: str) -> list[Block]:
+    return [Block(place, line) for place, line in enumerate(_LINE_END.split(text), 1)]
+
+
+def html_blocks(html: str) -> list[Block]:
+    """A page that marks itself may list its keys in a script, as in `answers = {q1: "b"}`."""
+    root = parse_html(html)
+    blocks = [_unindented(block) for block in blocks_of(html_runs(root)) if block.text.strip()]
+    for script in root.iter("script"):
+        for keys in _SCRIPT_KEYS.findall(script.text or ""):
+            if entries := [f"{number}. {key}" for number, key in _SCRIPT_KEY.findall(keys)]:
+                blocks += [Block(script.sourceline or 1, text) for text in ("Answer key", *entries)]
+    return blocks
+
+
+def markdown_blocks(text: str) -> Iterator[Block]:
+    """Line by line, since whole Markdown would renumber questions and take indented options for code."""
+    from markdown_it import MarkdownIt
+
+    inline, is_code = MarkdownIt().renderInline, False
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), _LINE_END.sub("\n", text))
+    for place, line in enumerate(text.split("\n"), 1):
+        if _FENCE.fullmatch(line):
+            is_code = not is_code
+        elif is_code or not line.strip():
+            yield Block(place, "    " + line)
+        elif not _TABLE_RULE.fullmatch(line.strip()) and (start := _LINE_START.match(line)):
+            rest = line[start.end() :].rstrip().removesuffix("\\")
+            rest = _LITERAL.sub(lambda literal: "".join(f"\\{each}" for each in literal[0]), rest)
+            cells = re.split(r"(?<!\\)\|", rest.strip("|")) if rest.startswith("|") else [rest]
+            runs = [Run(start["indent"] + BULLET * bool(start["bullet"]))]
+            for cell in cells:
+                # Two spaces part options, and HTML would make them one.
+                html = re.sub("[ ]{2,}|\t", "\u2003\u2003", inline(cell.strip()))
+                runs += [*html_runs(parse_html(html), HEADING * bool(start["heading"])), Run("\t")]
+            yield from (replace(block, place=place) for block in blocks_of(runs[:-1]) if block.text.strip())
+
+
+def _unindented(block: Block) -> Block:
+    indent = len(block.text) - len(block.text.lstrip())
+    return replace(block, text=block.text[indent:], looks=block.looks[indent:])
