@@ -23,10 +23,22 @@ from dcmn_plugin.data.errors import InputError
 
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 _BLOCKS = {"p", "div", "br", "hr", "li", "dt", "dd", "tr", "pre", "blockquote", "figcaption", "caption"}
-_BLOCKS |= {"ol", "ul", "section", "article", "legend", "fieldset", "details", "summary", *_HEADINGS}
+_BLOCKS |= {
+    "ol",
+    "ul",
+    "select",
+    "section",
+    "article",
+    "legend",
+    "fieldset",
+    "details",
+    "summary",
+    *_HEADINGS,
+}
 _CELLS = ("td", "th")
 _UNSEEN = {"script", "style", "head", "template", "nav", "button"}
 _HIDDEN = re.compile(r"display:none|visibility:hidden")
+_NO_CHOICE = re.compile(r"\W*(?:select|choose|$)", re.IGNORECASE)
 _LOOKS = {"b": BOLD, "strong": BOLD, "mark": HIGHLIGHTED, "u": UNDERLINED} | dict.fromkeys(_HEADINGS, HEADING)
 _STYLES = {
     BOLD: re.compile(r"font-weight:(?:bold|[6-9]00)"),
@@ -78,19 +90,18 @@ def element_text(element: etree._Element) -> str:
 def html_runs(element: etree._Element, look: int = 0, label: str = "", in_pre: bool = False) -> Iterator[Run]:
     """`label` is the number or bullet of a list's item."""
     tag, style, place = tag_of(element), _style(element), element.sourceline or 1
-    if tag in _UNSEEN or element.get("hidden") is not None or _HIDDEN.search(style):
+    is_no_choice = tag == "option" and not _tick_box(element)
+    if tag in _UNSEEN or is_no_choice or element.get("hidden") is not None or _HIDDEN.search(style):
         return
     look |= _look(element, style)
     in_pre |= tag == "pre"
     opens, closes = _breaks(element)
-    yield Run(opens + label, look, place)
+    yield Run(opens + label + _tick_box(element), look, place)
     if tag.rpartition(":")[2] == "math":
         yield Run(formula(element), look, place)
     elif tag == "img":
         alt = " ".join(element.get("alt", "").split())
         yield Run(f"[picture: {alt}]" if alt else PICTURE, look, place)
-    elif tag == "input" and element.get("type") in ("radio", "checkbox"):
-        yield Run("\n[ ] " if element.get("checked") is None else "\n[x] ", look, place)
     elif tag in ("sup", "sub"):
         text = "".join(run.text for run in _inner_runs(element, look, in_pre))
         yield Run(raised(text) if tag == "sup" else lowered(text), look, place)
@@ -126,6 +137,18 @@ def _breaks(element: etree._Element) -> tuple[str, str]:
         is_alone = is_first and element.getnext() is None and not (element.tail or "").strip()
         return "\n" * (not is_first), "\n" * (not is_alone)
     return "\n", "\n"
+
+
+def _tick_box(element: etree._Element) -> str:
+    """Before each choice of a form, wherever in its label the button stands."""
+    tag = tag_of(element)
+    if tag == "option":
+        return "\n[ ] " * (element.get("value") != "" and not _NO_CHOICE.match(element.text or ""))
+    is_in_a_label = tag == "input" and next(element.iterancestors("{*}label"), None) is not None
+    button = element.find(".//{*}input") if tag == "label" else element
+    if button is None or is_in_a_label or button.get("type") not in ("radio", "checkbox"):
+        return ""
+    return "\n[ ] " if button.get("checked") is None else "\n[x] "
 
 
 def _style(element: etree._Element) -> str:

@@ -48,6 +48,12 @@ DOCUMENTS = {
         "<div>{}</div>", "<p>{}. {}</p>", *['<label><input type="radio"> {}. {}</label>'] * 2
     )
     + '<button>Check</button><script>const answers = {q1: "b", q2: "c", q3: "a", q4: "d"};</script>',
+    "counted.md": written("{}\n", "1. {1}", "   1. {1}", "   1. **{1}**")
+    .replace("1. Why", "3. Why")
+    .replace("1. Who got", "4. Who got"),
+    "menus.html": written(
+        "<p>{}</p>", "<p>{}. {}</p><select><option>--", "<option>{1}", "<option>{1}", "</select>Answer: {}"
+    ),
     "quiz.gift": written("{}\n", "// a note\n::Q{}::[html]<p>{}</p>{{", "~{1}#No", "={1}", "####Why}}\n"),
     "gift.txt": written("{}\n", "::{}:: {} {{", "~%-25%{1}", "~%100%{1}", "}}\n"),
 }

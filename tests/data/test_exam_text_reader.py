@@ -107,6 +107,16 @@ TYPED = {
         "^Passage 1", "This quiz has four questions. Good luck.\nInstructions:\n1. Be quiet.\nPassage 1"
     ),
     "sections": edited("^Passage (.)", r"Part \1: Reading\nDirections: Choose the best\nanswer to each."),
+    "a test bank's fields": edited("Answer: (.)", r"ANS: \1  PTS: 1\nREF: page 4"),
+    "options named by number": relabelled([f"Option {each}:" for each in "1234"], NO_KEYS) + "\n1-4 BCAD",
+    "parts of numbered tasks": edited(
+        r"^Passage (.)",
+        r"Q\1. Read the passage below.",
+        edited(r"^[24]\.", "(ii)", edited(r"^[13]\.", "(i)")),
+    ),
+    "a key list that repeats the questions": NO_KEYS
+    + "\nAnswers\n1. When? B\n2. Who?\nC) Dogs\n3. A is correct, as it says.\n4. Her neighbour (D)",
+    "ids from a bank": edited(r"^(\d)\.", r"Item ID: 7\g<1>000"),
     "numbers start again": edited("^4", "2", edited("^3", "1", NO_KEYS))
     + "\nANSWERS\nPassage 1\n1. B\n2. C\nPassage 2\n1. A\n2. D",
 }
@@ -353,6 +363,11 @@ def test_each_kind_of_paper(name):
 def test_statements_to_judge(tmp_path, statements, options):
     found = read_with_warnings(saved(tmp_path / "paper.txt", PAPER.partition("Passage 2")[0] + statements))
     assert found == ([*CLEAN[:2], (FERRY, "Dogs pay.", options, 0), (FERRY, "Cars pay.", options, 1)], "")
+
+
+def test_an_option_may_run_on_from_the_sentence_before(tmp_path):
+    text = "1. Who?\nA. Tom did.\nB. Ann did. C. Noor did."
+    assert read_paper(tmp_path, text) == [("", "Who?", ("Tom did.", "Ann did.", "Noor did."), None)]
 
 
 def test_prose_after_every_key_is_no_passage(tmp_path):

@@ -11,6 +11,7 @@ _LINE_END = re.compile(r"(?<!\r)\r*\n|\r")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\A---\n\w+:.*?\n---$", re.DOTALL | re.MULTILINE)
 _LINE_START = re.compile(r"(?P<indent>\s*)(?:>\s?)*+(?:(?P<heading>#{1,6}\s+)|(?P<bullet>[-*+]\s+))?")
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*")
+_FIRST_ITEM = re.compile(r"\s*1\. ")
 _TABLE_RULE = re.compile(r"\|[\s|:-]*")
 _SCRIPT_KEYS = re.compile(r"(?:answers|answer_?key)\s*=\s*\{([^{}]*)\}", re.IGNORECASE)
 _SCRIPT_KEY = re.compile(r"""\b(?:q|question)?(\d{1,4})["']?\s*:\s*["']([A-Za-z][^"']*)""")
@@ -39,7 +40,7 @@ def markdown_blocks(text: str) -> Iterator[Block]:
 
     inline, is_code = MarkdownIt().renderInline, False
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), _LINE_END.sub("\n", text))
-    for place, line in enumerate(text.split("\n"), 1):
+    for place, line in enumerate(_counted_lists(text.split("\n")), 1):
         if _FENCE.fullmatch(line):
             is_code = not is_code
         elif is_code or not line.strip():
@@ -54,6 +55,20 @@ def markdown_blocks(text: str) -> Iterator[Block]:
                 html = re.sub("[ ]{2,}|\t", "\u2003\u2003", inline(cell.strip()))
                 runs += [*html_runs(parse_html(html), HEADING * bool(start["heading"])), Run("\t")]
             yield from (replace(block, place=place) for block in blocks_of(runs[:-1]) if block.text.strip())
+
+
+def _counted_lists(lines: list[str]) -> Iterator[str]:
+    """Markdown counts a list for itself, so some writers number every item 1."""
+    counts: list[tuple[int, int]] = []
+    for line in lines:
+        indent, item = len(line) - len(line.lstrip()), _FIRST_ITEM.match(line)
+        while line.strip() and counts and (counts[-1][0] > indent or (counts[-1][0] == indent and not item)):
+            counts.pop()
+        if item:
+            count = counts.pop()[1] + 1 if counts and counts[-1][0] == indent else 1
+            counts.append((indent, count))
+            line = f"{line[:indent]}{count}{line[indent + 1 :]}"
+        yield line
 
 
 def _unindented(block: Block) -> Block:

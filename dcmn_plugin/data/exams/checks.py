@@ -17,6 +17,8 @@ from dcmn_plugin.data.words import content_words, stems, words_of
 Doubt = tuple[int, str]
 
 FEWEST_WORDS_TO_MISS = 30
+# Above this, a number may be an item's id in a bank, and in no order.
+HIGHEST_NUMBER = 9999
 MOST_QUESTION_WORDS = 120
 
 
@@ -45,6 +47,8 @@ def check_numbers(readings: list[Reading], after_headings: set[Line]) -> Iterato
     firsts = {reading.questions[0] for reading in readings}
     for above, asked in pairwise(with_numbers):
         last, number = above.number or 0, asked.number or 0
+        if max(last, number) > HIGHEST_NUMBER and abs(number - last) > 10:
+            continue
         if number > last + 1:
             yield asked.place, f"{numbered(range(last + 1, number))}: not found between {last} and {number}"
         elif number <= last and not (number == 1 and (asked in firsts or asked.wording[0] in after_headings)):
@@ -138,7 +142,8 @@ def _parts_of_questions(lines: list[Line]) -> Iterator[tuple[str, Line]]:
         is_short, label = len(line.text) < 150, line.label
         is_run = label and label_below and label_below.follows(label) and label.style != ":"
         inner = "".join(match[1] for match in patterns.INNER_LABEL.finditer(line.text))
-        if (is_run and is_short) or "ABC" in inner.upper() or patterns.TICK_BOX.match(line.text):
+        has_run = (is_run and is_short) or ("ABC" in inner.upper() and not line.is_frame)
+        if has_run or patterns.TICK_BOX.match(line.text):
             found.setdefault("options", line)
         elif line.key or (patterns.LOOKS_LIKE_KEYS.search(line.text[:200]) and not line.is_instruction):
             found.setdefault("a key", line)

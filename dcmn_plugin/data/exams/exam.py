@@ -164,7 +164,7 @@ def _question(asked: Asked, reading: Reading, source: str, with_underlining: boo
     if not options:
         text = patterns.OWN_TRUE_OR_FALSE.sub("", text).strip("_ ")
         options = dict(zip("abc", asked.verdicts, strict=False))
-    number = None if asked.number is None else str(asked.number)
+    number = None if asked.number is None else asked.wording[0].number_name or str(asked.number)
     with located(source):
         return new_question(text, options.values(), source=source, labels=tuple(options), number=number)
 
@@ -188,9 +188,9 @@ def _given_key(text: str, question: Question, formats: Sequence[str]) -> GivenKe
     both = patterns.LETTER_AND_REMARK.fullmatch(text)
     if both and loose(both[2]).rstrip(".") not in options and not patterns.SECOND_LETTER.search(both[2]):
         return GivenKey.of(both[1], question, ["letter"])
-    # `b ) Dogs` or `B Dogs`
-    tidy = GivenKey.of(re.sub(r"^\(?(\w+)\W+", r"\1) ", text), question, formats)
-    return tidy if tidy.meanings else key
+    # `b ) Dogs`, `B Dogs` or `Dogs (B)`
+    forms = (re.sub(r"^\(?(\w+)\W+", r"\1) ", text), re.sub(r"^(.*) \((\w)\)$", r"\2) \1", text))
+    return next((tidy for form in forms if (tidy := GivenKey.of(form, question, formats)).meanings), key)
 
 
 def _key(item: _Unkeyed, outcomes: dict[GivenKey, Outcome]) -> Outcome:
@@ -198,6 +198,6 @@ def _key(item: _Unkeyed, outcomes: dict[GivenKey, Outcome]) -> Outcome:
     if faults := [key for key in found if isinstance(key, InputError)]:
         return faults[0]
     if len({key.index for key in found if isinstance(key, Key)}) > 1:
-        shown = (f"{key.text} {where}" for where, key in item.keys if isinstance(key, GivenKey))
-        return InputError(f"its keys disagree: {', '.join(shown)}")
+        shown = [f"{key.text} {where}" for where, key in item.keys if isinstance(key, GivenKey)]
+        return InputError(f"its keys disagree: {listed(shown)}")
     return next(filter(None, found), None)

@@ -49,11 +49,15 @@ def without_key_lists(lines: list[Line]) -> tuple[list[Line], list[ListedKey], l
         elif not entries and not is_question and has_questions:
             entries = list(_other_entries(line, below, numbers, under_heading))
         if not entries and not (heading and under_heading and not text):
-            is_remark = under_heading and (line.is_remark or line.key is not None) and not is_question
+            is_remark = (
+                under_heading
+                and (line.is_remark or line.key is not None or line.is_lettered)
+                and not is_question
+            )
             (remarks if is_remark else rest).append(line)
             under_heading &= not is_question
             has_questions |= line.starts_options or line.number is not None
-        keys += [key for key in entries if key.text]
+        keys += [key for key in entries if key.text.strip("_\u2014")]
     return rest, keys, remarks
 
 
@@ -103,9 +107,15 @@ def _other_entries(
             return
     if line.number is not None:
         own = line.piece(line.number_end).key
-        under = below[0].key if below and under_heading else None
+        # The list may repeat the question, with its key after it or under it.
+        under = (below[0].key or below[0].text * below[0].is_lettered) if below and under_heading else None
+        after = (
+            line.body.rpartition("?")[2].strip(" \t-\u2013:")
+            if not patterns.LETTER_AND_REMARK.match(line.body)
+            else ""
+        )
         if own or under_heading:
-            yield ListedKey(line.number, own or under or line.body, line.place)
+            yield ListedKey(line.number, own or under or after or line.body, line.place)
 
 
 def given_keys(questions: list[Asked], listed: list[ListedKey]) -> tuple[dict[Asked, Given], list[ListedKey]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from dcmn_plugin.data.documents.blocks import HEADING, UNDERLINED, Block
+from dcmn_plugin.data.documents.blocks import BULLET, HEADING, UNDERLINED, Block
 from dcmn_plugin.data.exams import patterns
 
 LONGEST_INSTRUCTION, LONGEST_HEADING = 300, 100  # characters
@@ -43,6 +43,8 @@ class Line:
     def __post_init__(self) -> None:
         self.number: int | None = None
         self.number_end = 0
+        # As it is printed, where that is no whole number: `2.1` or `iv`.
+        self.number_name = ""
         self.label: Label | None = None
         if numbered := patterns.NUMBER.match(self.text):
             self.number, self.number_end = int(numbered[1] or numbered[2]), numbered.end()
@@ -98,7 +100,7 @@ class Line:
     def key(self) -> str | None:
         """What follows `Answer:`, which may be nothing."""
         match = patterns.KEY.fullmatch(self.text)
-        return (match[1] or match[2] or "").strip("_ ") if match else None
+        return patterns.AFTER_A_KEY.sub("", match[1] or match[2] or "").strip("_ \t") if match else None
 
     @cached_property
     def heading(self) -> str | None:
@@ -118,7 +120,7 @@ class Line:
     def is_instruction(self) -> bool:
         if len(self.text) > LONGEST_INSTRUCTION:
             return patterns.DIRECTIONS.match(self.text) is not None
-        text = " ".join(self.text.split())
+        text = " ".join((self.body if patterns.OPENS_A_PASSAGE.search(self.text) else self.text).split())
         return bool(patterns.DIRECTIONS.match(text) or patterns.INSTRUCTION.match(text))
 
     @property
@@ -137,7 +139,7 @@ def whole_lines(blocks: Iterable[Block]) -> Iterator[Line]:
     after_blank = is_full = False
     for block in blocks:
         spaced = re.sub("[\xa0\u2003\u3000\u200b\ufeff]", " ", block.text)
-        if text := spaced.strip():
+        if (text := spaced.strip()) and text != BULLET.strip():
             indent = len(spaced) - len(spaced.lstrip())
             looks = block.looks[indent : indent + len(text)]
             line = _unbulleted(Line(block.place, text, looks, after_blank, indent))
@@ -150,6 +152,8 @@ def whole_lines(blocks: Iterable[Block]) -> Iterator[Line]:
 
 
 def _continues(line: Line, parts: list[Line], is_full: bool) -> bool:
+    if parts[-1].text in ("[ ]", "[x]"):
+        return True
     if line.after_blank or line.number is not None or line.is_lettered or line.key is not None:
         return False
     is_unfinished = parts[-1].text[-1] not in '.?!:"\u201d)_'

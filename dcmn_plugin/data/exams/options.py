@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from more_itertools import split_before, split_when
 
-from dcmn_plugin.data.documents.blocks import Block
+from dcmn_plugin.data.documents.blocks import Block, numeral
 from dcmn_plugin.data.exams import patterns
 from dcmn_plugin.data.exams.lines import Label, Line, joined, whole_lines
 from dcmn_plugin.data.records import letter
@@ -14,6 +14,7 @@ from dcmn_plugin.data.records import letter
 MOST_OPTIONS, MOST_UNLETTERED_OPTIONS = 10, 6
 # How many lines may stand between a weak number and its options.
 LONGEST_WEAK_WORDING = 20
+_ROMAN = {numeral(count, "i"): count for count in range(1, 21)}
 _MARKS = (patterns.TICK_BOX, patterns.BULLET, patterns.ROMAN_LABEL, patterns.VERDICT)
 
 
@@ -67,7 +68,7 @@ def _option_starts(line: Line, name_below: str, is_in_a_grid: bool) -> list[int]
     )
     if line.number_style == "(1)" and line.number in (1, 2, 3):
         own = str(line.number)
-    if line.key is not None or line.is_remark or (line.is_instruction and not own):
+    if line.key is not None or line.is_remark or (line.is_frame and not own and line.number is None):
         return []
     found: list[re.Match[str]] = []
     are_apart = True
@@ -77,7 +78,10 @@ def _option_starts(line: Line, name_below: str, is_in_a_grid: bool) -> list[int]
         step = ord(match[1]) - ord(last) if last else int(match[1] in "Aa")
         if step == 1 or (step in (2, 3) and is_apart):
             found.append(match)
-            are_apart &= is_apart or match[2] != "."
+            follows_a_sentence = re.search(
+                r"\w\w[.?!] ?$", line.text[max(0, match.start() - 4) : match.start()]
+            )
+            are_apart &= is_apart or match[2] != "." or bool(own and follows_a_sentence)
     # A name such as John B. Smith is no option, least of all when the real option B comes next.
     if not found or name_below == found[0][1]:
         return []
@@ -201,20 +205,28 @@ def _promote_weak_numbers(lines: list[Line]) -> None:
         for at, (line, below) in enumerate(pairwise(lines))
         if line.starts_options and (line.is_lettered or below.label)
     ]
-    candidates: list[dict[int, tuple[Line, int]]] = []
+    candidates: list[dict[int, tuple[Line, int, str]]] = []
     for previous, at in pairwise([0, *starts]):
         candidates.append({})
         for line in lines[max(previous, at - LONGEST_WEAK_WORDING) : at]:
             if line.number is not None:
-                candidates[-1] = {line.number: (line, line.number_end)}
-            elif not line.label and (weak := patterns.WEAK_NUMBER.match(line.text)):
-                candidates[-1][int(weak[1])] = line, weak.end()
+                candidates[-1] = {line.number: (line, line.number_end, "")}
+                continue
+            if not line.label and (weak := patterns.WEAK_NUMBER.match(line.text)):
+                candidates[-1][int(weak[1])] = line, weak.end(), ""
+            if line is lines[at - 1] and (part := patterns.SUBNUMBER.match(line.text)):
+                number = int(part[2]) if part["dotted"] else _ROMAN.get(part["roman"], 0)
+                candidates[-1][number] = line, part.end(), part["dotted"] or part["roman"]
     for before, own, after in zip([{}, *candidates], candidates, [*candidates[1:], {}], strict=False):
-        fits = {number: (number - 1 in before) + (number + 1 in after) for number in own}
+        fits = {}
+        for number, (_, _, name) in own.items():
+            near = [each for each in (before.get(number - 1), after.get(number + 1)) if each]
+            # Parts follow only from parts, so that statements i and ii in a question stay there.
+            fits[number] = sum(bool(name) == bool(each[2]) for each in near)
         if any(fits.values()):
             number = max(fits, key=fits.__getitem__)
-            line, end = own[number]
-            line.number, line.number_end = number, end
+            line, line.number_end, line.number_name = own[number]
+            line.number, line.label = number, None
 
 
 def _number_statements(lines: list[Line]) -> None:

@@ -101,14 +101,15 @@ def readings_of(parts: list[Asked | Line]) -> tuple[list[Reading], list[list[Lin
 def _explanations(groups: list[tuple[list[Line], list[Asked], Reading]]) -> set[Reading]:
     """Prose after most of the keys explains them, unless the first question has the like above it."""
     after_keys = {
-        found
+        found: any(line.is_remark for line in above[-1].below)
         for (_, above, _), (lines, _, found) in pairwise(groups)
         if above[-1].key and found.lines and not found.is_announced and not lines[0].is_section
     }
+    first = groups[0][2] if groups else Reading()
     keyed = sum(bool(asked.key) for _, questions, _ in groups for asked in questions)
-    is_usual = after_keys and 2 * len(after_keys) >= keyed - 1
-    has_its_own = bool(groups) and bool(groups[0][2].lines) and not groups[0][2].is_announced
-    return after_keys if is_usual and len(after_keys) > 1 and not has_its_own else set()
+    if len(after_keys) > 1 and 2 * len(after_keys) >= keyed - 1 and (first.is_announced or not first.lines):
+        return set(after_keys)
+    return {found for found, follows_a_remark in after_keys.items() if follows_a_remark and not first.lines}
 
 
 def _with_passage(current: Reading, found: Reading, is_new_section: bool) -> Iterator[Reading]:
@@ -135,7 +136,8 @@ def _with_passage(current: Reading, found: Reading, is_new_section: bool) -> Ite
 def _without_passage(current: Reading, lines: list[Line], following: Asked) -> Iterator[Reading]:
     """The reading that these lines begin, if they do not let the current one go on."""
     headings = [line for line in lines if line.is_section or line.heading is not None]
-    titles = [line for line in lines if line.is_title and not line.is_instruction]
+    # A plain `Questions`, between questions, says only that others begin.
+    titles = [line for line in lines if line.is_title and not (line.is_instruction and " " in line.text)]
     if _announces_listening(lines):
         yield Reading(is_listening=True)
     elif _refers_back(lines, following) and not current.is_listening:
@@ -143,7 +145,7 @@ def _without_passage(current: Reading, lines: list[Line], following: Asked) -> I
     elif headings:
         doubt = f"the section {headings[-1].text!r:.50} has no passage of its own, so none is used"
         yield Reading(doubts=[doubt] * bool(current.lines))
-    elif current.lines and titles and not patterns.QUESTION_KIND.search(titles[-1].text):
+    elif current.lines and titles:
         current.doubts.append(f"the passage is also used for the questions under {titles[-1].text!r:.50}")
 
 
@@ -225,7 +227,7 @@ def _is_preface(lines: list[Line]) -> bool:
     mentions = sum(len(patterns.ABOUT_THE_TEST.findall(line.text)) for line in lines)
     fields = {match[1] for line in lines if (match := patterns.FIELD.match(line.text))}
     is_form = len(fields) > max(3, len(lines) / 3)
-    is_cover = words < SHORT_TEXT_WORDS and not _ends_a_sentence(lines)
+    is_cover = words < min(SHORT_TEXT_WORDS, 12 * len(lines)) and not _ends_a_sentence(lines)
     return is_form or is_cover or (words < 3 * SHORT_TEXT_WORDS and mentions > words / 30)
 
 

@@ -17,12 +17,13 @@ _ANSWER = r"answer|(?:正确|参考)?答案|respuesta(?:\ correcta)?|resposta|r�
 # Questions. A weak number counts only where it follows from that of another question.
 NUMBER = _pattern(
     rf"""(?:[(（]\s*[)）]\s*|_{{2,9}}\s*)?
-    (?: (?:(?:question|ques|que|q|no|problem|item|mcq|câu|pregunta|frage)\.?|\#)
-        \s*(?:no\.?\s*|[\#:-]\s?)?(\d{{1,4}})
+    (?: (?:(?:question|ques|que|q|no|problem|item|mcq|option|câu|pregunta|frage)\.?|\#)
+        \s*(?:(?:no\.?|id:?)\s*|[\#:-]\s?)?(\d{{1,7}})
         (?:\s*(?:[.):：]+|{_DASH}(?!\s?\d))|\s(?!(?:{_DASH}|to|and|through)\s?\d)|$)
       | {_OPEN}?(\d{{1,4}})(?:\s?(?:\.?{_CLOSE}|\.(?!\d)|[．、])-?|:\s|\s?{_DASH}\s(?![\d(])|\t) )\s*"""
 )
 WEAK_NUMBER = _pattern(rf"(\d{{1,3}})(?:\.(?=\d)|{_DASH}(?!\d)|\s+(?![-+*/=×÷])|(?=_|(?-i:[A-Z][a-z]))|$)")
+SUBNUMBER = _pattern(r"(?:(?P<dotted>\d{1,2}\.(\d{1,2}))[.)]?|\(?(?-i:(?P<roman>[ivx]{1,4}))[.)])\s+")
 QUESTION_LABEL = _pattern(r"^(?:question|q)\s*[:：]\s*")
 ASKS = _pattern(r".*(?:[?？:]$|__|\.\.\.$)")
 ASKS_FOR_SEVERAL = _pattern(r"\b(?:which|select|choose)\ (?:the\ )?(?-i:TWO|THREE)\b|all\ that\ apply")
@@ -70,12 +71,14 @@ TRUTH = _pattern(rf"({_TRUTH}|t|f)(?:$|\s*(?:[.,(:]|{_DASH}).*)")
 # Keys
 KEY = _pattern(
     rf"""[^\w\s]{{0,3}}\s*
-    (?: (?:(?:the\ )?(?:correct|right)\ |the\ )?(?:{_ANSWER})(?:\ key)? | correct(?:\ option|\ choice|\ ans)?
-      | ans | key | solution )
+    (?: (?:(?:the\ )?(?:correct|right)\ |the\ )?(?:{_ANSWER})(?:\ key|\(s\))?
+      | correct(?:\ option|\ choice|\ ans)? | ans | key | solution )
     (?: (?:\ is)?\s*+(?:[:=.：】\]>→]|{_DASH})++\s*(.*) | \s+(?:is\ )?(\(?[a-z](?:[.)].*)?) )
     | \W*+(?:(?:show|view|see|reveal|click\ (?:here\ )?(?:to\ \w+|for))\ (?:the\ )?)?
       (?:correct\ )?answer\W*"""
 )
+# A test bank's fields, as in `ANS: B PTS: 1`.
+AFTER_A_KEY = _pattern(r"\s(?-i:[A-Z]{3}):.*")
 KEY_AT_THE_END = _pattern(r"(?<=\s)(?:correct\ )?(?-i:A)ns(?:wer)?\ ?[:.=-]+\ ?\(?[a-e]\)?\.?$")
 KEYS_HEADING = _pattern(
     rf"""\W*+(?: (?:[\w']+\W{{1,3}}){{0,6}}?(?:answers?\ ?keys?|answers\ (?:and|&|with)\ \w+|and\ answers)
@@ -94,7 +97,7 @@ KEY_CELLS = _pattern(
 )
 LETTER_AND_REMARK = _pattern(
     rf"""(?:option\ )?\(?([a-z])
-    (?:\ ?[.)]\s?|\s*(?:[(:【。✓✔✅]|{_DASH})\s?|\t|,?\ (?=because|explanation))(.*)"""
+    (?:\ ?[.)]\s?|\s*(?:[(:【。✓✔✅]|{_DASH})\s?|\t|,?\ (?=because|explanation|is\ (?:the\ )?correct))(.*)"""
 )
 SEVERAL_LETTERS = _pattern(r"\(?[a-h]\)?(?:\W|and)*\b[a-h]\b(?!\ \w{4})|[a-h]{2,}$")
 PARAGRAPH_NUMBER = _pattern(r"\bparagraph\ (\d{1,2})\b")
@@ -106,7 +109,7 @@ LOOKS_LIKE_KEYS = _pattern(
 REMARK = _pattern(
     r"""[^\w\s]{0,3}\s*(?: explanations?|rationale|feedback|reason|hint|points?|marks?|difficulty|topic|type
                          | reference|解析|详解|分析|导语|\d+题详解 )\s*(?:[:：】]|$)
-      | \.\.\.\s+\S"""
+      | (?-i:PTS|DIF|REF|OBJ|TOP|NAT|STA|MSC): | \.\.\.\s+\S"""
 )
 FIELD = _pattern(r"([a-z][\w .\#/]{1,40}):")
 
@@ -133,7 +136,9 @@ OPENS_A_PASSAGE = _pattern(
     rf"\bread\b.{{0,40}}\b{_TEXT}(?!s?\ (?:above|again))|(?:following|next)\ {_TEXT}|{_TEXT}\ below"
 )
 RANGE = _pattern(rf"(?:questions?|numbers?)\s\(?(\d{{1,4}})\s?(?:{_DASH}|to|through|and)\s?(\d{{1,4}})")
-ABOUT_THE_TEST = _pattern(r"\b(?:quiz(?:zes)?|exams?|mcqs?|questions|answers|marks|multiple.choice|your)\b")
+ABOUT_THE_TEST = _pattern(
+    r"\b(?:quiz(?:zes)?|exams?|mcqs?|questions|answers|marks|multiple.choice|your\ knowledge|this\ test)\b"
+)
 DIRECTIONS = _pattern(r"(?:general\ )?(?:directions?|instructions?)\b\s*(?:\([^()]*\))?\s*(?:[:：]|$)")
 INSTRUCTION = _pattern(
     rf"""(?: time(?:\sallowed|\slimit)? | duration | (?:total|max(?:imum|\.)?)\ (?:marks|points|questions)

@@ -61,10 +61,12 @@ class Asked:
     @property
     def key(self) -> str:
         """`Answer:` may stand above the key."""
-        for line, below in zip(self.below, [*self.below[1:], None], strict=False):
-            if line.key is not None:
-                return line.key or (below.text if below and not below.is_remark and below.key is None else "")
-        return ""
+        under = (
+            line.text
+            for above, line in pairwise(self.below)
+            if above.key == "" and line.key is None and not line.is_remark
+        )
+        return next(filter(None, (line.key for line in self.below)), next(under, ""))
 
     def text(self, with_underlining: bool = False) -> str:
         first, *others = self.wording
@@ -242,7 +244,7 @@ def _without_options(lines: list[Line], last: int | None, following: int | None)
 
     Otherwise it numbers a paragraph or a rule.
     """
-    numbered = [line for line in lines if line.number is not None]
+    numbered = [line for line in lines if line.number is not None and not line.is_instruction]
     missing: set[Line] = set()
     for line in reversed(numbered):
         if following and line.number == following - 1 != last:
@@ -259,7 +261,7 @@ def _without_options(lines: list[Line], last: int | None, following: int | None)
     verdicts: tuple[str, ...] = ()
     for group in split_before(lines, lambda line: line.number is not None):
         head, taken = group[0], 0
-        if head.number is not None:
+        if head.number is not None and not head.is_instruction:
             asked = _open_question(group)
             own = patterns.OWN_TRUE_OR_FALSE.search(asked.text())
             asked.verdicts = verdicts or ("True", "False") * bool(own)

@@ -11,7 +11,7 @@ from dcmn_plugin.data.files import Source, Syntax, numbered_lines
 from dcmn_plugin.data.passage import Passage, Question
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
-_START = re.compile(r"[a-d]\r?\n(?:.+\n){2}A.*\n(?:.+\n){2}.+(?:\n\s*\n[a-d]\r?\n|\s*\Z)")
+_START = re.compile(r"[a-d]\n(?:.+\n){2}A.*\n(?:.+\n){2}.+(?:\n+[a-d]\n|\s*\Z)")
 _LABEL = re.compile(r"([A-Da-d])(?:\s?[.?,:\uff0e\uff0c\u3001\uff1a]|\s|(?=[\u2e80-\u9fff]))\s*(?=\S)")
 _LETTERS = tuple("abcd")
 
@@ -24,7 +24,8 @@ class LogiQaReader(PassageReader):
 
     @classmethod
     def accepts(cls, file: Source) -> float:
-        return file.syntax is Syntax.TEXT and _START.match(file.opening) is not None
+        start = "\n".join(line.strip() for line in file.opening.splitlines()[:10])
+        return file.syntax is Syntax.TEXT and _START.match(start) is not None
 
     def scan(self, file: Source) -> Iterator[Entry]:
         yield Detail("LogiQA; the key is the letter above the passage")
