@@ -163,6 +163,11 @@ def test_gifts_other_forms(tmp_path, caplog):
         read(saved(tmp_path / "quiz.gift", "Yes?{T}\n\nWho?{=Tom ~Noor"))
 
 
+def test_braces_do_not_make_a_paper_gift(tmp_path):
+    path = saved(tmp_path / "paper.txt", "1. Is {T} a set?\nA) Yes\nB) No")
+    assert read(path) == [("", "Is {T} a set?", ("Yes", "No"), None)]
+
+
 def test_logiqa_with_its_lost_and_disordered_labels(tmp_path):
     text = f"\nb\n{FERRY}\nWhen?\nA.Four\nC.Noon\nB.Seven\nD.Nine\n"
     text += f"\nc\n{GARDEN}\nWho?\nA Tom\nB? Ann\nA cook\nD.Noor"

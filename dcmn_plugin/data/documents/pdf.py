@@ -6,6 +6,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from math import inf
@@ -126,10 +127,11 @@ def _measure(stream: PDFStream, unpacking: Unpacking) -> None:
             data = ascii85decode(data)
         elif name in LITERALS_FLATE_DECODE:
             unpacker, chunks = zlib.decompressobj(), []
-            while chunk := unpacker.decompress(data, 2**20):
-                unpacking.add(len(chunk))
-                chunks.append(chunk)
-                data = unpacker.unconsumed_tail
+            with suppress(zlib.error):  # the library makes do with what stands before the damage
+                while chunk := unpacker.decompress(data, 2**20):
+                    unpacking.add(len(chunk))
+                    chunks.append(chunk)
+                    data = unpacker.unconsumed_tail
             data = b"".join(chunks)
         else:
             return

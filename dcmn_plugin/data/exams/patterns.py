@@ -32,7 +32,7 @@ GAP = _pattern(
       | {_OPEN}?(?<!\d)(\d{{1,3}})(?:{_CLOSE}|\.)?\s?(?:_{{2,}}+|[.…]{{3,}}+)
       | (?<!_)_{{2,}}+\s?{_OPEN}?(\d{{1,3}})\b{_CLOSE}?"""
 )
-WEAK_GAP = _pattern(rf"{_OPEN}(\d{{1,3}}){_CLOSE} | (?<![\w$.,])(\d{{1,3}})(?![\w%]|[.,]\d)")
+WEAK_GAP = _pattern(r"[(\[（$](\d{1,3})[)\]）$] | (?<![\w$.,])(\d{1,3})(?![\w%]|[.,]\d)")
 WRITTEN_PART = _pattern(r"(?:explain|describe|discuss|write|state|define|give)\b.*|.*\d\ ?marks?[)\]]\.?")
 REFERS_TO_TEXT = _pattern(
     r"""\b(?:the|this|same|above)\ (?:passage|story|article|poem|excerpt|narrator)\b

@@ -107,7 +107,8 @@ def _with_options(lines: list[Line]) -> Iterator[Asked | Line]:
         asked.fault = f"{strays[0].text!r:.40} does not follow from the options above it" if strays else ""
         asked.below = _below(lines, end + len(strays), asked)
         if _is_question(asked, is_numbered):
-            yield from [*lines[start:first], asked]
+            yield from lines[start:first]
+            yield asked
             last_number = asked.number
             start = at = end + len(strays) + len(asked.below)
         else:

@@ -33,11 +33,9 @@ class ExamTextReader(PassageReader):
 
     @classmethod
     def accepts(cls, file: Source) -> float:
-        if file.syntax in (Syntax.PDF, Syntax.HTML) or file.suffix in (".docx", ".md", ".markdown"):
-            return True
         if file.syntax is Syntax.TEXT:
             return LIKELY if _OPTION_B.search(file.opening) else POSSIBLE
-        return file.syntax is Syntax.ZIP and POSSIBLE
+        return file.suffix == ".docx" or (file.syntax in (Syntax.ZIP, Syntax.PDF, Syntax.HTML) and POSSIBLE)
 
     def scan(self, file: Source) -> Iterator[Entry]:
         file.refuse_unread_format()

@@ -13,6 +13,7 @@ from dcmn_plugin.data.markup import html_text
 from dcmn_plugin.data.readers.passage_reader import PassageReader
 
 _SIGNS = re.compile(r"\{\s*(?:[=~]|(?:T|F|TRUE|FALSE)\s*[}#])|^::.*::|^\$CATEGORY:", re.MULTILINE)
+_TYPED_OPTION = re.compile(r"^[ \t]*\*?\(?[AaBb][.)]", re.MULTILINE)
 # While a question is parsed, each escaped character is hidden as a lone surrogate, which no text holds.
 _HIDDEN = {f"\\{sign}": chr(0xD800 + at) for at, sign in enumerate("\\:#={}~n")}
 _SHOWN = str.maketrans({hidden: "\n" if escape == "\\n" else escape[1] for escape, hidden in _HIDDEN.items()})
@@ -31,7 +32,9 @@ class GiftReader(PassageReader):
     @classmethod
     def accepts(cls, file: Source) -> float:
         is_plain = file.syntax is Syntax.TEXT and file.suffix not in (".md", ".markdown")
-        return file.suffix == ".gift" or (is_plain and _SIGNS.search(file.opening) is not None)
+        # A typed paper on sets or programs may have braces too.
+        has_signs = is_plain and len(_SIGNS.findall(file.opening)) > len(_TYPED_OPTION.findall(file.opening))
+        return file.suffix == ".gift" or has_signs
 
     def scan(self, file: Source) -> Iterator[Entry]:
         yield Detail("GIFT; the key is the answer marked =")
