@@ -191,6 +191,10 @@ def test_a_question_with_no_options_is_counted_and_is_no_passage(tmp_path, caplo
 WITHOUT_2 = [CLEAN[0], *CLEAN[2:]]
 UNKEYED = [(*rest, None) for *rest, _ in CLEAN]
 DOUBTFUL = {
+    "Question 1.2: no key was found": (
+        edited(r"^(\d)\.", r"1.\1", edited("Answer: C", "")),
+        [CLEAN[0], UNKEYED[1], *CLEAN[2:]],
+    ),
     ":13: Question 2 is left out: 'D) Only the crew' does not": (edited(r"^C\) Dogs\n", ""), WITHOUT_2),
     ":13: Question 2 is left out: its options do not run": (edited(r"^A\) Bicycles\n", ""), WITHOUT_2),
     ":33: Question 7: a key is listed, but no such": (NO_KEYS + "\n1-4 BCAD 7. C", CLEAN),

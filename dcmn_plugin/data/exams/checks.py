@@ -27,6 +27,9 @@ def named(questions: Sequence[Asked]) -> str:
     numbers = [asked.number for asked in questions if asked.number is not None]
     if len(numbers) < len(questions):
         return f"{counted(len(questions), 'question')} from here" if questions[1:] else "this question"
+    if any(asked.wording[0].number_name for asked in questions):
+        names = [asked.wording[0].number_name or asked.number for asked in questions]
+        return f"Question{'s' * (len(names) > 1)} {listed(names)}"
     return numbered(numbers)
 
 
