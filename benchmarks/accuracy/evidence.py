@@ -9,7 +9,7 @@ from statistics import fmean
 
 import dcmn_plugin
 from dcmn_plugin.answering.statistics import mean_interval
-from dcmn_plugin.data.readers import parse_passage
+from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.sentences import split_sentences
 from dcmn_plugin.data.words import stems, words_of
 
@@ -59,7 +59,11 @@ def main() -> None:
         )
     ]
     scores = []
-    answers = dcmn_plugin.load(args.model).answer_all(list(map(parse_passage, lines)))
+    # Not through a reader, which would refuse the one question whose options are blank.
+    asked = [
+        Passage(line["passage"], (Question(line["question"], tuple(line["options"])),)) for line in lines
+    ]
+    answers = dcmn_plugin.load(args.model).answer_all(asked)
     for line, answer in zip(lines, answers, strict=True):
         baseline = most_overlap(line["passage"], f"{line['question']} {answer['answer']}")
         found = {args.model: answer["evidence"][0]["text"], BASELINE: baseline}

@@ -13,6 +13,7 @@ from allennlp.models.archival import CONFIG_NAME
 
 from dcmn_plugin.backbones.pretrained import fetch, load_config
 from dcmn_plugin.backbones.readout import T5_TYPES
+from dcmn_plugin.storage.checksums import damaged
 
 
 def starter_root() -> Path:
@@ -34,7 +35,9 @@ def ready_config(model: str) -> Params | None:
     if model in READY_NAMES and not path.exists():
         return _untrained(configs / "ready" / f"{model}.jsonnet")
     if (weights := path / "weights.th").is_file() and not weights.stat().st_size:
-        return _untrained(path / CONFIG_NAME)  # as an ensemble holds a ready model
+        if _needs_training(config := Params.from_file(path / CONFIG_NAME)):
+            raise damaged(weights)
+        return config  # as an ensemble holds a ready model
     if not (_is_published_folder(path) or _is_hub_name(model)):
         return None
     name = str(path.resolve()) if path.exists() else model
@@ -46,11 +49,14 @@ def ready_config(model: str) -> Params | None:
 
 
 def _untrained(path: Path) -> Params:
-    config = Params.from_file(path)
-    kind = config.as_dict(quiet=True).get("model", {}).get("type")
-    if not kind or getattr(Model.resolve_class_name(kind)[0], "needs_training", True):
+    if _needs_training(config := Params.from_file(path)):
         raise ConfigurationError(f"{path} must be trained first: allennlp train {path} -s runs/{path.stem}")
     return config
+
+
+def _needs_training(config: Params) -> bool:
+    kind = config.as_dict(quiet=True).get("model", {}).get("type")
+    return not kind or getattr(Model.resolve_class_name(kind)[0], "needs_training", True)
 
 
 def _is_published_folder(path: Path) -> bool:

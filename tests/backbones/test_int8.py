@@ -67,7 +67,7 @@ def test_rows_side_by_side_come_out_as_they_do_in_turn(language_models, monkeypa
 def test_the_decoder_stays_near_the_floats_and_ignores_the_batch(language_models):
     embedder = prompted(language_models["t5"], low_precision=True).embedder
     rows = rows_for(embedder)
-    vectors, _, together = embedder.backbone.encode(rows)
+    vectors, together = embedder.backbone.encode(rows)
     exact = embedder.decoder(vectors)
     assert 0 < (together - exact).norm() < 0.02 * exact.norm()
     alone = torch.cat([embedder.backbone.encode([row]).option_scores for row in rows])

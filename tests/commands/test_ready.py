@@ -108,6 +108,9 @@ def test_training_that_only_harms_ends_at_the_ready_model(allennlp, language_mod
         Path(f"{name}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     settings = {f"{name}_data_path": f"{name}.jsonl" for name in ("train", "validation")}
     settings |= {"trainer.optimizer.lr": 0.05, "trainer.callbacks": [], "data_loader.batch_size": 1}
+    settings["trainer.validation_metric"] = (
+        "+accuracy"  # a surer model may have a lower loss on its own answers
+    )
     assert allennlp("train", "own.jsonnet", "-s", "run", "-o", settings).error is None
 
     metrics = json.loads(Path("run/metrics.json").read_text())

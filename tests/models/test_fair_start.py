@@ -52,7 +52,9 @@ def test_the_head_starts_near_an_even_guess(trainer_for, recipe):
 def test_the_first_gradient_reaches_every_weight_of_the_head_and_each_layer(trainer_for, recipe):
     # A bias on all of a softmax's keys cancels.
     idle = without_gradient(trainer_for(*RECIPES[recipe]).model)
-    assert {name for name in idle if not name.endswith("key.bias")} == set()
+    # The bilinear selector's last weights start at zero, so those before them wait a step.
+    waiting = ("sentence_selector.pooling.weight", "sentence_selector.sentence_projection.weight")
+    assert {name for name in idle if not name.endswith(("key.bias", *waiting))} == set()
 
 
 def test_with_no_selector_and_one_reading_of_the_passage_its_match_with_the_question_is_idle(trainer_for):

@@ -42,7 +42,9 @@ def test_option_order_and_the_batch_move_no_probability(encoders):
 
 def test_the_bilinear_scorer_gets_a_gradient_through_the_second_reading(encoders):
     model = build_model(encoders["bert"], sentence_selector="bilinear", reencode_selection=True).train()
-    model(fixture_passages())["loss"].backward()
+    for _ in range(2):  # its last weights start at zero
+        model(fixture_passages())["loss"].backward()
+        torch.optim.SGD(model.sentence_selector.parameters(), lr=1).step()
     assert all(weight.grad.abs().sum() > 0 for weight in model.sentence_selector.parameters())
 
 

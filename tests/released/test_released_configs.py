@@ -14,7 +14,10 @@ def test_a_released_config_builds(path, encoders, rule_parser, tmp_path):
     config = tiny_config(path, encoders, rule_parser, tmp_path)
     config["model"].pop("start_from", None)
     if path.stem == "quickstart_small":  # its upper half is a group, and the tiny encoder has none
-        del config["trainer"]["optimizer"]["parameter_groups"][1]
+        optimizer = config["trainer"]["optimizer"]
+        optimizer["parameter_groups"] = [
+            each for each in optimizer["parameter_groups"] if "?!" not in each[0][0]
+        ]
     del config["evaluation"]
     config.pop("include_in_archive", None)
     run = TrainModel.from_params(config, serialization_dir=str(tmp_path), local_rank=0)

@@ -11,7 +11,9 @@ import dcmn_plugin
 from dcmn_plugin.models.start_from import read_weights
 from tests.helpers import FIXTURES
 
-KEPT_SENTENCES = FIXTURES / "archives/1/kept_sentences"
+KEPT_SENTENCES = [
+    FIXTURES / "archives/1" / name for name in ("kept_sentences", "train_top_layers", "export_shared_layers")
+]
 
 
 def assert_answers_as_stored(allennlp, model, stored):
@@ -27,7 +29,7 @@ def assert_answers_as_stored(allennlp, model, stored):
 
 @pytest.mark.parametrize(
     "stored",
-    sorted(set(FIXTURES.glob("archives/*/*/")) - {KEPT_SENTENCES}),
+    sorted(set(FIXTURES.glob("archives/*/*/")) - {*KEPT_SENTENCES}),
     ids=lambda path: f"{path.parent.name}/{path.name}",
 )
 def test_a_model_gives_its_answers(allennlp, stored, tmp_path, monkeypatch):
@@ -63,10 +65,11 @@ def test_an_ablation_is_reported_from_its_runs_with_no_training(allennlp, stored
     assert (tmp_path / "study/results.json").read_text() == (stored / "results.json").read_text()
 
 
-def test_a_model_with_kept_sentences_has_every_weight_and_says_that_it_will_differ(caplog):
-    model = dcmn_plugin.load(KEPT_SENTENCES / "model.tar.gz")
+@pytest.mark.parametrize("folder", KEPT_SENTENCES, ids=lambda path: path.name)
+def test_a_model_with_kept_sentences_has_every_weight_and_says_that_it_will_differ(caplog, folder):
+    model = dcmn_plugin.load(path := next(folder.glob("model*")))
     assert "its answers will differ" in caplog.text
-    stored, loaded = read_weights(str(KEPT_SENTENCES / "model.tar.gz")), model._model.state_dict()
+    stored, loaded = read_weights(str(path)), model._model.state_dict()
     torch.testing.assert_close({name: loaded[name] for name in stored}, stored, atol=0, rtol=0)
     assert sum(
         model.predict("It is red. It is late.", "Which", ["red", "blue"])["probabilities"]

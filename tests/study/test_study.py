@@ -72,6 +72,7 @@ def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "_train_and_mark", pretend)
     monkeypatch.setattr(study, "SECONDS_BETWEEN_LOOKS", 0.01)
     base = Params.from_file(ROOT / "training_configs/cpu/race_fast.jsonnet").as_dict(quiet=True)
+    base |= dict.fromkeys(["train_data_path", "validation_data_path"], str(FIXTURES / "race"))
     with ThreadPoolExecutor() as copies:
         reports = list(copies.map(lambda _: study.finish(base, tmp_path, QUESTIONS, None), range(2)))
     assert len(trained) == len(set(trained)) == 31
