@@ -13,7 +13,7 @@ from dcmn_plugin.audit.model_rules import runner_up, wrong_key_score
 from dcmn_plugin.audit.readings import Answer, Reading
 from dcmn_plugin.audit.wording import pooled
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.data.writers.places import place_of
+from dcmn_plugin.data.places import place_of
 from dcmn_plugin.models.answering import questions_of
 
 STANDARD_LABELS = {"category": CATEGORIES, "type": QUESTION_TYPES}

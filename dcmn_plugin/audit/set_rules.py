@@ -1,8 +1,8 @@
 """Faults of keys, and those that show only beside the rest of the set."""
 
 from dcmn_plugin.audit.findings import Case, rule
+from dcmn_plugin.data.places import place_of
 from dcmn_plugin.data.records import letter
-from dcmn_plugin.data.writers.places import place_of
 
 # A letter is lopsided when it is the key this much more often than its share, and this unlikely by chance.
 LOPSIDED_BY, BY_CHANCE = 0.15, 0.02

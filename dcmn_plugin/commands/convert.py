@@ -15,10 +15,10 @@ from more_itertools import map_reduce
 from dcmn_plugin.commands.arguments import add_reader_flag, named_reader
 from dcmn_plugin.data import InputError, Passage, Question
 from dcmn_plugin.data.found import counted, found_logger
+from dcmn_plugin.data.places import place_of
 from dcmn_plugin.data.readers import AutoReader, PassageReader
 from dcmn_plugin.data.records import letter, loose
 from dcmn_plugin.data.writers.formats import FORMATS, converted
-from dcmn_plugin.data.writers.places import place_of
 from dcmn_plugin.encoding.layouts.option_order import points_to_others
 from dcmn_plugin.storage.whole_files import whole_file
 

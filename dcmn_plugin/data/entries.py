@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.places import title_of
 
 MOST_FAULTS = 20
 
@@ -61,11 +62,15 @@ def faults_of(entry: Entry, keep_bad_keys: bool = False) -> list[InputError]:
     if keep_bad_keys or not isinstance(entry, Passage) or not any(q.key_fault for q in entry.questions):
         return []
     sharing = Counter(question.source for question in entry.questions)
-    return [
-        InputError(f"question {number}: " * (sharing[each.source] > 1) + each.key_fault, each.source)
-        for number, each in enumerate(entry.questions, 1)
-        if each.key_fault
-    ]
+    faults = []
+    for place, each in enumerate(entry.questions, 1):
+        name = (
+            f"{title_of(each.number)}: "
+            if each.number
+            else f"question {place}: " * (sharing[each.source] > 1)
+        )
+        faults += [InputError(f"{name}{each.key_fault}", each.source)] if each.key_fault else []
+    return faults
 
 
 def sound_passages(entries: Iterable[Entry], keep_bad_keys: bool, read_on: bool = True) -> Iterator[Passage]:

@@ -1,9 +1,7 @@
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# A table's number is a row, which a cell with paragraphs makes differ from the line.
-_TABLE_ROW = re.compile(r"\.(?:csv|tsv|xls[xm]|parquet)(?:\.\w+)?:(\d+)", re.IGNORECASE)
+from dcmn_plugin.data.places import TABLE_ROW
 
 
 class InputError(ValueError):
@@ -16,7 +14,7 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         first, *rest = self.cause.split("\n")
-        row = f" (row {match[1]})" if (match := _TABLE_ROW.search(self.source)) else ""
+        row = f" (row {match[2]})" if (match := TABLE_ROW.match(self.source)) else ""
         return "\n".join([f"{self.source}: {first}{row}", *rest]) if self.source else self.cause
 
 

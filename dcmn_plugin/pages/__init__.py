@@ -5,8 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dcmn_plugin.data.places import place_of
 from dcmn_plugin.data.records import letter
-from dcmn_plugin.data.writers.places import place_of
 
 
 def marked_pieces(text: str, evidence: list[dict[str, Any]]) -> Iterator[tuple[str, int | None]]:

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from dcmn_plugin.data import InputError, Passage, Question
+from dcmn_plugin.data.places import place_of
 from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.data.writers.formats import FORMATS, converted
-from dcmn_plugin.data.writers.places import place_of
 
 AWKWARD = [
     *(

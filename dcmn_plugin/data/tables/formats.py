@@ -17,7 +17,6 @@ from dcmn_plugin.data.limits import Unpacking
 from dcmn_plugin.data.markup import html_text
 from dcmn_plugin.data.tables.cells import FormattedCell
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet")
 SEPARATORS = (",", "\t", ";", "|")
 
 NumberedRows = Iterable[tuple[int, list[Any]]]

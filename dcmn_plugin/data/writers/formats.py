@@ -11,10 +11,10 @@ from dcmn_plugin.data.entries import Note
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.found import counted, listed
 from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.places import place_of
 from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.data.tables.cells import is_blank
 from dcmn_plugin.data.writers.paper import paper
-from dcmn_plugin.data.writers.places import place_of
 from dcmn_plugin.data.writers.quizzes import json_lines, moodle_xml, qti_package
 from dcmn_plugin.data.writers.tables import by_column, csv_file, workbook
 

@@ -13,8 +13,8 @@ from lxml.builder import E, ElementMaker
 
 from dcmn_plugin.data.labels import without_labels
 from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.places import title_of
 from dcmn_plugin.data.records import letter
-from dcmn_plugin.data.writers.places import title_of
 
 QTI, MANIFEST, CANVAS = (
     ElementMaker(namespace=name, nsmap={None: name})

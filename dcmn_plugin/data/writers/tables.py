@@ -10,8 +10,8 @@ from typing import Any
 from dcmn_plugin.data.entries import attempted
 from dcmn_plugin.data.fields.plain_rows import KEY, ORIGIN, as_csv_text, plain_cells, plain_header
 from dcmn_plugin.data.passage import Passage, Question
+from dcmn_plugin.data.places import place_of
 from dcmn_plugin.data.tables.cells import cell_text
-from dcmn_plugin.data.writers.places import place_of
 from dcmn_plugin.data.writers.workbook import write_workbook
 
 # A heading, and how many times the row has had it before.
