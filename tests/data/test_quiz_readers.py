@@ -201,3 +201,24 @@ def test_a_passage_that_is_pasted_into_each_question(tmp_path):
         ("", texts[2]),
         ("", texts[3]),
     ]
+
+
+def choice(prompt, *options):
+    choices = "".join(
+        f'<simpleChoice identifier="c{at}">{each}</simpleChoice>' for at, each in enumerate(options)
+    )
+    return item(f"<choiceInteraction><prompt>{prompt}</prompt>{choices}</choiceInteraction>")
+
+
+def test_escaped_html_is_read_and_opinions_and_pictures_are_named(tmp_path, caplog):
+    items = {
+        "1.xml": choice('<![CDATA[<img src="sum.png">]]>', "&lt;p>Six&lt;/p>", "Ten"),
+        "2.xml": choice("Which tag breaks a line?", "&lt;br>", "&lt;p>"),
+        "3.xml": choice("I like sums.", "Strongly agree", "Agree", "Disagree"),
+    }
+    assert read(zipped(tmp_path, items)) == [
+        ("", "[picture]", ("Six", "Ten"), None),
+        ("", "Which tag breaks a line?", ("<br>", "<p>"), None),
+    ]
+    assert "1.xml:1: the wording is in a picture" in caplog.text
+    assert "1 opinion scale" in caplog.text

@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from dcmn_plugin.data.entries import Entry, Item, Note, Text, grouped
+from dcmn_plugin.data.entries import Entry, Item, Note, Skipped, Text, grouped
+from dcmn_plugin.data.found import listed
 from dcmn_plugin.data.passage import Question
 
 FEWEST_PASSAGE_WORDS, MOST_INSTRUCTION_WORDS, LONGEST_NAME = 20, 150, 40
 _ABOUT_THE_QUIZ = re.compile(
     r"\b(quiz|exam|test|question|answer|attempt|point|minute|submit|chapter|grade)s?\b", re.IGNORECASE
 )
+_SCALE = re.compile(r"(?:strongly |somewhat |very )?(?:dis)?(?:agree|satisfied)\W*", re.IGNORECASE)
+_UNSEEN_WORDING = re.compile(r"\A(?:\[picture[^]]*\]\s*)+\Z|<img [^<>]*src=")
 # In Moodle our own names start with a place, such as Passage 1.02, that keeps them in order.
 _QUESTION_WORD = re.compile(
     r"\A(?:(?:passage|part) \d+\.\d+(?:\Z| ))?(?:(?:unnamed )?question(?:\Z| )|.* question (?=\d+\Z))?",
@@ -44,6 +47,7 @@ def passages(asked: Iterable[tuple[Text | None, Item]]) -> Iterator[Entry]:
     """Takes each item with its own passage. A text that is no question's passage is named."""
     texts: list[Text] = []
     used: set[str] = set()
+    pictures: list[str] = []
 
     def items() -> Iterator[Item]:
         shown = None
@@ -51,6 +55,10 @@ def passages(asked: Iterable[tuple[Text | None, Item]]) -> Iterator[Entry]:
             if isinstance(item, Text):
                 texts.append(item)
                 continue
+            if isinstance(item, Question) and _asks_an_opinion(item):
+                item = Skipped("opinion scale", item.source)
+            if isinstance(item, Question) and _UNSEEN_WORDING.search(item.text):
+                pictures.append(item.source)
             if isinstance(item, Question) and passage != shown:
                 shown = passage
                 used.update(passage.text.split("\n") if passage else ())
@@ -58,9 +66,15 @@ def passages(asked: Iterable[tuple[Text | None, Item]]) -> Iterator[Entry]:
             yield item
 
     yield from grouped(items())
+    if pictures:
+        yield Note(f"{listed(pictures)}: the wording is in a picture, which no model sees")
     for text in texts:
         if is_long(text.text) and not used.issuperset(text.text.split("\n")):
             yield Note(f"{text.source}: no question that was read has this text: {text.text!r:.60}")
+
+
+def _asks_an_opinion(question: Question) -> bool:
+    return question.answer is None and sum(bool(_SCALE.fullmatch(each)) for each in question.options) > 2
 
 
 def _with_repeated_starts(asked: list[tuple[Text | None, Item]]) -> Iterator[tuple[Text | None, Item]]:

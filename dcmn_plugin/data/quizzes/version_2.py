@@ -1,5 +1,6 @@
 """QTI 2 and 3, in which each item has a file, and a test's file puts them in sections."""
 
+import re
 from collections.abc import Iterator
 
 from lxml import etree
@@ -7,13 +8,14 @@ from lxml import etree
 from dcmn_plugin.data.entries import Entry, Item, Note, Skipped, Text, attempted
 from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.fields.keys import new_question
-from dcmn_plugin.data.markup import PICTURE, element_text, tag_of
+from dcmn_plugin.data.markup import PICTURE, element_text, html_text, tag_of
 from dcmn_plugin.data.passage import Question
 from dcmn_plugin.data.quizzes.package import Package, resolved
 from dcmn_plugin.data.quizzes.scoring import points, with_key
 from dcmn_plugin.data.quizzes.texts import in_order, number_in, passages, preamble
 
 _FEEDBACK = ("{*}feedbackInline", "{*}feedbackBlock")
+_ESCAPED_HTML = re.compile(r"<(?:p|div|span|img)\b.*>", re.DOTALL)
 
 
 def item_entries(package: Package, documents: dict[str, etree._Element]) -> Iterator[Entry]:
@@ -99,6 +101,8 @@ def _item(
         # With no prompt, the body asks the question.
         own, text = (element_text(body), prompt) if prompt else ("", shown(body))
         passage = package.with_linked("\n".join([above, *links, own]).strip())
+        if _ESCAPED_HTML.fullmatch(text):  # as some tools write it, against the standard
+            text, options = html_text(text), tuple(html_text(each) or each for each in options)
         question = new_question(text, options, source=source, number=number_in(item.get("title", ""), text))
         return passage, with_key(
             question, [choice.get("identifier", "") for choice in choices], _awards(item)

@@ -18,7 +18,7 @@ _TYPED_OPTION = re.compile(r"^[ \t]*\*?\(?[AaBb][.)]", re.MULTILINE)
 _HIDDEN = {f"\\{sign}": chr(0xD800 + at) for at, sign in enumerate("\\:#={}~n")}
 _SHOWN = str.maketrans({hidden: "\n" if escape == "\\n" else escape[1] for escape, hidden in _HIDDEN.items()})
 _FORMAT = re.compile(r"\s*\[(html|moodle|plain|markdown)\]")
-_ANSWER = re.compile(r"([=~])\s*(?:%(-?\d+(?:\.\d*)?)%)?([^=~]*)")
+_ANSWER = re.compile(r"(?:~\s*(?==))?([=~])\s*(?:%(-?\d+(?:\.\d*)?)%)?([^=~]*)")
 _HTML = re.compile(r"</\w+>|<(?:br|img)\b|&#?\w+;")
 _TRUTH = {"T": 0, "TRUE": 0, "F": 1, "FALSE": 1}
 
@@ -70,6 +70,9 @@ def _item(written: str, source: str) -> Item:
         number = re.sub(r"(?i)^q(?:uestion)?\s*(?=\d+$)", "", name.translate(_SHOWN).strip()) or None
         if truth is not None:
             return keyed(new_question(wording, ["True", "False"], source=source, number=number), truth)
+        # Where each answer has a line, a later = in it is text that the author did not escape.
+        if re.search("^~?=", answers, re.MULTILINE) and "\n" in answers and not re.search(".~", answers):
+            answers = re.sub("(?<=[^\n~])=", _HIDDEN["\\="], answers)
         found = _ANSWER.findall(answers if answers[0] in "=~" else f"~{answers}")
         options = [_shown(option.partition("#")[0], own_format) for *_, option in found]
         scores = [100 if sign == "=" else float(weight or 0) for sign, weight, _ in found]
