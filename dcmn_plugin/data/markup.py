@@ -8,6 +8,7 @@ from lxml import etree
 from dcmn_plugin.data.documents.blocks import (
     BOLD,
     BULLET,
+    CODE,
     COLOURED,
     HEADING,
     HIGHLIGHTED,
@@ -39,7 +40,8 @@ _CELLS = ("td", "th")
 _UNSEEN = {"script", "style", "head", "template", "nav", "button"}
 _HIDDEN = re.compile(r"display:none|visibility:hidden")
 _NO_CHOICE = re.compile(r"\W*(?:select|choose|$)", re.IGNORECASE)
-_LOOKS = {"b": BOLD, "strong": BOLD, "mark": HIGHLIGHTED, "u": UNDERLINED} | dict.fromkeys(_HEADINGS, HEADING)
+_LOOKS = {"b": BOLD, "strong": BOLD, "mark": HIGHLIGHTED, "u": UNDERLINED, "pre": CODE}
+_LOOKS |= dict.fromkeys(_HEADINGS, HEADING)
 _STYLES = {
     BOLD: re.compile(r"font-weight:(?:bold|[6-9]00)"),
     UNDERLINED: re.compile(r"text-decoration[\w-]*:underline"),
@@ -120,7 +122,7 @@ def _inner_runs(element: etree._Element, look: int, in_pre: bool) -> Iterator[Ru
     count, kind = _whole_number(element.get("start"), 1) - 1, _list_kind(element)
     for child in element.iterchildren("{*}*"):
         label = ""
-        if tag_of(child) == "li" and kind:
+        if tag_of(child) == "li" and kind and not _starts_with_a_button(child):
             count = _whole_number(child.get("value"), count + 1)
             label = BULLET if kind == BULLET else f"{numeral(count, kind)}. "
         yield from html_runs(child, look, label, in_pre)
@@ -132,6 +134,8 @@ def _breaks(element: etree._Element) -> tuple[str, str]:
     tag, parent = tag_of(element), element.getparent()
     if tag not in _BLOCKS:
         return "", "\t" * (tag in _CELLS)
+    if tag in ("p", "div") and parent is not None and _tick_box(parent):
+        return " ", " "
     if tag in ("p", "div") and parent is not None and tag_of(parent) in ("li", *_CELLS):
         is_first = element.getprevious() is None and not (parent.text or "").strip()
         is_alone = is_first and element.getnext() is None and not (element.tail or "").strip()
@@ -146,9 +150,15 @@ def _tick_box(element: etree._Element) -> str:
         return "\n[ ] " * (element.get("value") != "" and not _NO_CHOICE.match(element.text or ""))
     is_in_a_label = tag == "input" and next(element.iterancestors("{*}label"), None) is not None
     button = element.find(".//{*}input") if tag == "label" else element
-    if button is None or is_in_a_label or button.get("type") not in ("radio", "checkbox"):
+    if button is None or is_in_a_label or button.get("type", "").lower() not in ("radio", "checkbox"):
         return ""
     return "\n[ ] " if button.get("checked") is None else "\n[x] "
+
+
+def _starts_with_a_button(element: etree._Element) -> bool:
+    while not (element.text or "").strip() and len(element) and not _tick_box(element):
+        element = element[0]
+    return bool(_tick_box(element))
 
 
 def _style(element: etree._Element) -> str:

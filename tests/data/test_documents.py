@@ -54,6 +54,37 @@ DOCUMENTS = {
     "menus.html": written(
         "<p>{}</p>", "<p>{}. {}</p><select><option>--", "<option>{1}", "<option>{1}", "</select>Answer: {}"
     ),
+    "quoted.md": written("> **Passage:** {}\n>", "> {}. {}", "> {}. {}", "> {}. {}", "> *[Answer: {}]*\n>"),
+    "tabs.html": '<div style="display: none">'
+    + written(
+        "<p>{}</p>",
+        "<p>{}. {}</p><ol>",
+        '<li><input type="radio"><label>{1}</label>',
+        '<li><input type="radio" value="correct"><label>{1}</label>',
+        "</ol>",
+    ),
+    "cards.html": written(
+        "<p>{}</p>",
+        "<p>{}. {}</p>",
+        *['<label><input type="radio"><b>{}</b><div>{}</div></label>'] * 2,
+        "<p>Ans: {}",
+    ),
+    "badges.html": written(
+        "<p>{}</p>", "<p>{}. {}</p>", *['<p><span class="letter">{}</span><span>{}</span>'] * 2, "<p>Ans: {}"
+    ),
+    "letters first.html": written(
+        "<p>{}", "<p>{}. {}", *['<br>{}. <input type="radio"> {}'] * 2, "<p>Ans: {}"
+    ),
+    "revealed.html": written("<p>{}</p>", "<p>{}. {}", *["<p>{}. {}"] * 2, "<p hidden>Answer: {}</p>"),
+    "buttons.html": written("<p>{}</p>", "<p>{}. {}</p>", *['<button class="option">{1}</button>'] * 2)
+    + "<script>const correctAnswers = ['b', 'c', 'a', 'd'];</script>",
+    "attributes.html": "".join(
+        f"<p>{text * (number % 2)}</p><div data-answer={'abcd'[key]}><p>{number}. {asked}</p>"
+        + "".join(f'<input type="radio">{option}<br>' for option in options)
+        + "</div>"
+        for number, (text, asked, options, key) in enumerate(CLEAN, 1)
+    ),
+    "both signs.gift": written("{}\n", "::{}::{}{{", "~{1}#As 1 = 2", "~={1}", "}}\n"),
     "quiz.gift": written("{}\n", "// a note\n::Q{}::[html]<p>{}</p>{{", "~{1}#No", "={1}", "####Why}}\n"),
     "gift.txt": written("{}\n", "::{}:: {} {{", "~%-25%{1}", "~%100%{1}", "}}\n"),
 }
@@ -67,14 +98,14 @@ def test_each_kind_of_document(tmp_path, caplog, name):
 
 
 def test_keys_that_a_page_hides_are_mentioned(tmp_path, caplog):
-    page = written("<p>{}</p>", "<p>{}. {}", "<p>{}. {}", "<p>{}. {}", "<p hidden>Answer: {}</p>")
+    page = written("<p>{}</p>", "<p>{}. {}", "<p>{}. {}", "<p>{}. {}", "<p hidden>{} is correct</p>")
     assert [key for *_, key in read(saved(tmp_path / "paper.html", page))] == [None] * 4
     assert "no key was read, but the page's scripts or hidden parts may hold some" in caplog.text
 
 
 @pytest.mark.parametrize("look", ["bold", "underline", "highlight_color", "colour"])
-@pytest.mark.parametrize("unmarked", [None, 2])
-def test_a_look_is_the_key_only_if_each_question_has_it_once(tmp_path, caplog, look, unmarked):
+@pytest.mark.parametrize("unmarked", [(), (2,), (2, 3)])
+def test_a_look_is_the_key_only_if_most_questions_have_it_once(tmp_path, caplog, look, unmarked):
     document = docx.Document()
     for number, (_, asked, options, key) in enumerate(CLEAN, 1):
         document.add_paragraph(f"{number}. {asked}")
@@ -83,23 +114,45 @@ def test_a_look_is_the_key_only_if_each_question_has_it_once(tmp_path, caplog, l
             line.add_run(f"{'ABCD'[at]}. ").bold = True
             font = line.add_run(option).font
             line.add_run("\t")
-            if at == key and number != unmarked and look == "colour":
+            if at == key and number not in unmarked and look == "colour":
                 font.color.rgb = RGBColor(200, 0, 0)
-            elif at == key and number != unmarked:
+            elif at == key and number not in unmarked:
                 setattr(font, look, WD_COLOR_INDEX.YELLOW if look == "highlight_color" else True)
     document.save(path := tmp_path / "paper.docx")
-    assert read(path) == [(*rest, None if unmarked else key) for *rest, key in WITHOUT_PASSAGES]
-    assert ("this does not hold for Question 2" in caplog.text) == bool(unmarked)
+    keyless = range(1, 5) if unmarked[1:] else unmarked
+    numbered = enumerate(WITHOUT_PASSAGES, 1)
+    assert read(path) == [(*rest, None if number in keyless else key) for number, (*rest, key) in numbered]
+    assert ("Question 2: no key was found" in caplog.text) == (unmarked == (2,))
+    assert ("this does not hold for Questions 2 to 3" in caplog.text) == (unmarked == (2, 3))
 
 
-def saved_pdf(folder, *pages):
+@pytest.mark.parametrize("number", ["1. ", ""])
+def test_code_is_no_passage_option_or_key(tmp_path, number):
+    text = f"{number}Look at this.\n\n```\na = 1\nb = 2\n```\n\nWhat does it print?\n\n"
+    text += "a.\n```\nTrue\na=1\n```\n*b.\n```\n1 a\n2 b\n```\n"
+    assert read(saved(tmp_path / "paper.md", text)) == [
+        ("", "Look at this. a = 1 b = 2 What does it print?", ("True a=1", "1 a 2 b"), 1)
+    ]
+
+
+@pytest.mark.parametrize(("heading", "marks"), [("## ", "--"), ("## Question {}\n", ["1.", "2."])])
+def test_a_wording_need_not_ask(tmp_path, heading, marks):
+    asked = [("Which is a metal?", ("Tin", "Oak")), ("Ice is", ("cold", "hot"))]
+    text = "".join(
+        f"{heading.format(number)}{wording}\n{marks[0]} **{right}**\n{marks[1]} {wrong}\n\n"
+        for number, (wording, (right, wrong)) in enumerate(asked, 1)
+    )
+    assert read(saved(tmp_path / "paper.md", text)) == [("", *each, 0) for each in asked]
+
+
+def saved_pdf(folder, *pages, annotations=""):
     """Each page is its drawing commands."""
     fonts = "".join(f"/{name}<</Subtype/Type1/BaseFont/{name}>>" for name in ("Helvetica", "Helvetica-Bold"))
     kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
     objects = [b"<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]>>".encode()]
     for page in (zlib.compress(page.encode()) for page in pages):
         settings = f"/MediaBox[0 0 600 800]/Resources<</Font<<{fonts}>>>>/Contents {len(objects) + 2} 0 R"
-        objects.append(f"<</Type/Page{settings}>>".encode())
+        objects.append(f"<</Type/Page{settings}/Annots[{annotations}]>>".encode())
         objects.append(b"<</Filter/FlateDecode/Length %d>>\nstream\n%b\nendstream" % (len(page), page))
     body = b"".join(b"%d 0 obj\n%b\nendobj\n" % each for each in enumerate(objects, 1))
     (folder / "paper.pdf").write_bytes(b"%PDF-1.4\n" + body + b"trailer\n<</Root 1 0 R>>\n%%EOF")
@@ -133,6 +186,18 @@ def test_a_pdf_keeps_powers_and_drawn_blanks(tmp_path):
     page = drawn("1. 10") + drawn("2", 72.5, 754, 6) + drawn(" is", 76) + "90 749 m 130 749 l S\n"
     page += drawn("in all.", 133) + drawn("A) 20\nB) 100", top=736)
     assert read(saved_pdf(tmp_path, page)) == [("", "10^2 is ____ in all.", ("20", "100"), None)]
+
+
+@pytest.mark.parametrize(
+    ("behind", "annotations"),
+    [
+        ("", "<</Subtype/Highlight/QuadPoints[50 731 90 731 50 719 90 719]>><</Subtype/Link>>"),
+        ("1 1 0 rg 50 719 40 12 re f 0 g\n", ""),
+    ],
+)
+def test_a_pdfs_highlight_is_a_key(tmp_path, behind, annotations):
+    path = saved_pdf(tmp_path, behind + drawn("1. Who?\nA) Tom\nB) Noor\nC) Ann"), annotations=annotations)
+    assert read(path) == [("", "Who?", ("Tom", "Noor", "Ann"), 1)]
 
 
 def test_a_scan_is_named(tmp_path, caplog):

@@ -21,6 +21,7 @@ from tests.helpers import FIXTURES
 
 PAPER = (FIXTURES / "exam_text/paper.txt").read_text()
 NO_KEYS = re.sub("Answer: .\n?", "", PAPER)
+NO_PASSAGES = re.sub(r"(?m)^(Reading|Passage|The ferry|Noor).*\n+", "", PAPER)
 RIGHT = "At seven|Dogs|To keep snails away|Her neighbour"
 
 
@@ -76,6 +77,13 @@ TYPED = {
     "star after": edited(f"({RIGHT})$", r"\1 *", NO_KEYS),
     "key list": NO_KEYS + "\nAnswer key\n1. B\n2. C (the last sentence)\n3) a\n4. Her neighbour\n",
     "key line": NO_KEYS + "\nAnswers: 1-B, 2-C, 3-A, 4-D",
+    "key line with brackets": NO_KEYS + "\nAnswers: Q1- (b), Q2- (c), Q3- [a], Q4- (d).",
+    "options parted by commas": edited(r"\n([B-D]\))", r", (\1", edited(r"^A\)", "A: (A)")),
+    "key after the wording": edited(r"\?((?:\n.*){4})\nAnswer: (.)", r"? ( \2 )\1"),
+    "key in square brackets or quotes": edited("Answer: ([A-D])", r"Sol: [\1]", edited(": C", ': "Dogs"')),
+    "key list under a longer heading": NO_KEYS
+    + "\nAnswers to the quiz\n1. At seven\n2. Dogs\n3. A. It says so.\n4. D",
+    "a lone letter for each key": edited("Answer: ", ""),
     "key table": NO_KEYS + "\nAnswers\n1\t2\t3\t4\nB\tC\tA\tD",
     "key ranges": NO_KEYS + "\n1-2 BC  3-4 AD",
     "keys after each passage": edited("^Passage 2", "Key: 1 B 2 C\n\nPassage 2", NO_KEYS) + "Key: 3 A 4 D",
@@ -217,6 +225,20 @@ DOUBTFUL = {
         PAPER.replace(GARDEN, GARDEN + "\nB) Peas\nC) Beans"),
         [*CLEAN[:2], *((GARDEN + "\nB) Peas\nC) Beans", *rest) for _, *rest in CLEAN[2:])],
     ),
+    ":33: left out, though it looks like a key: 'The key": (NO_KEYS + "\nThe key is first B then C", UNKEYED),
+    ":11: not taken for a key": (edited("Answer: (.)", r"Feedback: the answer must be \1"), UNKEYED),
+    "Questions 1 to 4: no passage is used, as this text seems to be none": (
+        "Our club meets upstairs on Mondays. Bring a pencil.\n\n" + NO_PASSAGES,
+        WITHOUT_PASSAGES,
+    ),
+    ":1: Questions 1 to 4: lines with no letters": (
+        edited(
+            r"^[B-D]\) ",
+            "",
+            edited(r"^A\) ", "Select only one\n", edited(r"^(\d)\. ", r"Question \1\n", NO_PASSAGES)),
+        ),
+        WITHOUT_PASSAGES,
+    ),
     "Questions 1 to 4: lines with no letters are taken for options": (edited(r"^[A-D]\) ", ""), CLEAN),
 }
 
@@ -239,7 +261,7 @@ def test_a_doubt_is_a_warning_and_the_rest_is_read(tmp_path, warning):
     ids=range(3),
 )
 def test_a_bad_key_is_named_with_its_line(tmp_path, text, message):
-    with pytest.raises(InputError, match=f"paper.txt:6: .*{message}"):
+    with pytest.raises(InputError, match=f"paper.txt:6: Question 1: .*{message}"):
         read_paper(tmp_path, text)
 
 
@@ -356,6 +378,7 @@ def test_each_kind_of_paper(name):
     [
         ("Part 2: True or False\n3. Dogs pay.\nAnswer: T\n4. Cars pay.\nAnswer: F", ("True", "False")),
         ("3. True or False: Dogs pay.\n4. Cars pay. (T/F)\nAnswers: 3 T 4 F", ("True", "False")),
+        ("3. Dogs pay. (True)\n4. Cars pay. [False: it does not say so]", ("True", "False")),
         ("3. Dogs pay.\nTrue\nFalse\nAnswer: True\n4. Cars pay.\nAnswer: False", ("True", "False")),
         (
             "Questions 3-4\nYES if it agrees\nNO if it does not\nNOT GIVEN if it does not say\n"
@@ -369,14 +392,29 @@ def test_statements_to_judge(tmp_path, statements, options):
     assert found == ([*CLEAN[:2], (FERRY, "Dogs pay.", options, 0), (FERRY, "Cars pay.", options, 1)], "")
 
 
+def test_options_with_no_letters_under_wordings_with_no_numbers(tmp_path):
+    asked = [
+        ("An hour has", ("1 s", "60 s", "3600 s")),
+        ("Which is a metal?", ("Oak", "Tin", "Wool")),
+        ("A circle needs", ("π", "∞", "A corner")),
+        *((f"What follows {each}?", ("Two", "Three", "Four")) for each in ("one", "two", "three")),
+    ]
+    text = "\n".join(line for wording, options in asked for line in (wording, *options))
+    assert read_paper(tmp_path, text) == [("", *each, None) for each in asked]
+
+
+def test_a_task_with_prompts_is_no_question(tmp_path, caplog):
+    assert read_paper(tmp_path, f"{PAPER}\n5. Describe a trip. Say:\n• where\n• when") == CLEAN
+    assert "1 with parts to be written" in caplog.text
+
+
 def test_an_option_may_run_on_from_the_sentence_before(tmp_path):
     text = "1. Who?\nA. Tom did.\nB. Ann did. C. Noor did."
     assert read_paper(tmp_path, text) == [("", "Who?", ("Tom did.", "Ann did.", "Noor did."), None)]
 
 
 def test_prose_after_every_key_is_no_passage(tmp_path):
-    text = edited(r"^(Reading|Passage|The ferry|Noor).*\n+", "")
-    text = edited("^(Answer: .)", r"\1\n\nThe second sentence says so.", text)
+    text = edited("^(Answer: .)", r"\1\n\nThe second sentence says so.", NO_PASSAGES)
     assert read_paper(tmp_path, text) == WITHOUT_PASSAGES
 
 

@@ -173,7 +173,7 @@ def test_a_lines_other_fields_are_not_copied_for_each_question():
 
 
 def test_many_asides_make_few_copies_of_their_passage(tmp_path):
-    text = FERRY + "".join(f"\n\n{at}. {ASKED}\nTom has {at} dogs." for at in range(1, 300))
+    text = FERRY + "".join(f"\n\n{at}. In the passage: {ASKED}\nTom has {at} dogs." for at in range(1, 300))
     passages = list(AutoReader().read_passages(saved(tmp_path / "set.txt", text)))
     assert (len(passages), sum(len(each.questions) for each in passages)) == (12, 299)
     assert passages[-1].text.count("dogs.") == 298

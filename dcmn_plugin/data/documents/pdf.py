@@ -13,11 +13,13 @@ from math import inf
 from statistics import mode
 from typing import Any
 
+from more_itertools import chunked
 from pdfminer.ascii85 import ascii85decode
 from pdfminer.converter import PDFPageAggregator
 from pdfminer.layout import (
     LAParams,
     LTChar,
+    LTComponent,
     LTContainer,
     LTCurve,
     LTImage,
@@ -29,12 +31,21 @@ from pdfminer.pdfdocument import PDFDocument, PDFEncryptionError
 from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
 from pdfminer.pdfpage import PDFPage
 from pdfminer.pdfparser import PDFParser
-from pdfminer.pdftypes import LITERALS_ASCII85_DECODE, LITERALS_FLATE_DECODE, PDFStream, stream_value
+from pdfminer.pdftypes import (
+    LITERALS_ASCII85_DECODE,
+    LITERALS_FLATE_DECODE,
+    PDFStream,
+    dict_value,
+    list_value,
+    resolve1,
+    stream_value,
+)
 
 from dcmn_plugin.data.documents.blocks import (
     BLANK,
     BOLD,
     COLOURED,
+    HIGHLIGHTED,
     UNDERLINED,
     Block,
     Run,
@@ -66,6 +77,7 @@ class _Page:
     pieces: list[Piece]
     # Thin level lines, which may underline words or be blanks.
     rules: list[LTCurve]
+    highlights: list[LTComponent]
     is_unread: bool
 
 
@@ -108,7 +120,7 @@ def _pages(content: bytes, path: str) -> Iterator[_Page]:
             Interpreter(resources, device).process_page(page)
             drawn = list(_drawn(device.get_result()))
             unpacking.add(0, pieces=len(drawn))
-            yield _page(device.get_result(), drawn)
+            yield _page(device.get_result(), drawn, list(_annotated(page, unpacking)))
     except InputError:
         raise
     except PDFEncryptionError:
@@ -142,14 +154,37 @@ def _drawn(container: LTContainer) -> Iterator[LTItem]:
         yield from _drawn(each) if isinstance(each, LTContainer) else [each]
 
 
-def _page(layout: LTPage, drawn: list[LTItem]) -> _Page:
+def _annotated(page: PDFPage, unpacking: Unpacking) -> Iterator[LTComponent]:
+    """What has been highlighted in a viewer. Each line of it has four corners."""
+    left, bottom, *_ = page.mediabox
+    for note in map(dict_value, list_value(page.annots or [])):
+        numbers = list_value(note.get("QuadPoints", note.get("Rect", [])))
+        unpacking.add(len(numbers), pieces=1)
+        if getattr(note.get("Subtype"), "name", "") == "Highlight":
+            for corners in chunked(map(resolve1, numbers), 8):
+                xs, ys = [x - left for x in corners[::2]], [y - bottom for y in corners[1::2]]
+                yield LTComponent((min(xs), min(ys), max(xs), max(ys)))
+
+
+def _is_coloured(colour: object) -> bool:
+    return isinstance(colour, tuple | list) and is_colour(*(255 * part for part in colour[:3]))
+
+
+def _page(layout: LTPage, drawn: list[LTItem], highlights: list[LTComponent]) -> _Page:
     characters = [each for each in drawn if isinstance(each, LTChar) and each.upright]
     lines = layout.group_objects(LAParams(), characters) if characters else ()
     pieces = [line for line in lines if isinstance(line, Piece) and line.get_text().strip()]
     rules = [each for each in drawn if isinstance(each, LTCurve) and each.height < 2 and each.width > 5]
+    filled = (each for each in drawn if isinstance(each, LTCurve) and each.fill and 5 < each.height < 30)
+    highlights = [*highlights, *(each for each in filled if _is_coloured(each.non_stroking_color))]
     is_a_picture = len(pieces) < _MARGIN_ROWS and any(isinstance(each, LTImage) for each in drawn)
     has_unknown_letters = any("(cid:" in piece.get_text() for piece in pieces)
-    return _Page(pieces, rules if len(rules) < _MOST_RULES else [], is_a_picture or has_unknown_letters)
+    return _Page(
+        pieces,
+        rules if len(rules) < _MOST_RULES else [],
+        highlights[:_MOST_RULES],
+        is_a_picture or has_unknown_letters,
+    )
 
 
 def _page_blocks(page: _Page, place: int) -> Iterator[Block]:
@@ -163,7 +198,7 @@ def _page_blocks(page: _Page, place: int) -> Iterator[Block]:
             if step > 1.3 * min(common, default=row[0].height):
                 yield Block(place, "")
             is_full = row[-1].width > 0.6 * width and right - row[-1].x1 < 0.12 * width
-            yield replace(next(blocks_of(_row_runs(row, page.rules))), place=place, is_full=is_full)
+            yield replace(next(blocks_of(_row_runs(row, page))), place=place, is_full=is_full)
 
 
 def _columns(pieces: list[Piece]) -> list[list[Piece]]:
@@ -195,18 +230,21 @@ def _rows(pieces: list[Piece]) -> list[list[Piece]]:
     return [sorted(row, key=lambda each: each.x0) for row in rows]
 
 
-def _row_runs(row: list[Piece], rules: list[LTCurve]) -> Iterator[Run]:
+def _row_runs(row: list[Piece], page: _Page) -> Iterator[Run]:
     size, base = mode(
         (round(each.size), round(each.y0)) for piece in row for each in piece if isinstance(each, LTChar)
     )
     # A table's border reaches beyond the words on both sides.
     under = [
         rule
-        for rule in rules
+        for rule in page.rules
         if -1 < rule.y0 - base < size / 3 and not (rule.x0 < row[0].x0 - 2 < row[0].x1 + 2 < rule.x1)
     ]
+    behind = [each for each in page.highlights if each.y0 < base + size / 2 < each.y1]
     for piece, following in zip(row, [*row[1:], None], strict=True):
-        for (look, script), letters in groupby(_letters(piece, under, size, base), lambda each: each[1:]):
+        for (look, script), letters in groupby(
+            _letters(piece, under, behind, size, base), lambda each: each[1:]
+        ):
             yield Run(script("".join(text for text, *_ in letters)), look)
         end = following.x0 + 5 if following else inf
         has_blank = any(piece.x1 - 5 < rule.x0 < piece.x1 + size and rule.x1 < end for rule in under)
@@ -214,7 +252,7 @@ def _row_runs(row: list[Piece], rules: list[LTCurve]) -> Iterator[Run]:
 
 
 def _letters(
-    piece: Piece, rules: list[LTCurve], size: float, base: float
+    piece: Piece, rules: list[LTCurve], highlights: list[LTComponent], size: float, base: float
 ) -> Iterator[tuple[str, int, Callable[[str], str]]]:
     text = " "
     for each in piece:
@@ -222,9 +260,10 @@ def _letters(
             yield " " * (text != " "), 0, str
             continue
         colour, text = each.graphicstate.ncolor, each.get_text().translate(_LIGATURES).replace("\n", " ")
-        channels = [255 * part for part in colour[:3]] if isinstance(colour, tuple | list) else [0]
-        look = BOLD * ("bold" in str(each.fontname).lower()) | COLOURED * is_colour(*channels)
-        look |= UNDERLINED * any(rule.x0 < (each.x0 + each.x1) / 2 < rule.x1 for rule in rules)
+        middle = (each.x0 + each.x1) / 2
+        look = BOLD * ("bold" in str(each.fontname).lower()) | COLOURED * _is_coloured(colour)
+        look |= UNDERLINED * any(rule.x0 < middle < rule.x1 for rule in rules)
+        look |= HIGHLIGHTED * any(mark.x0 < middle < mark.x1 for mark in highlights)
         is_small = each.size < 0.8 * size and text != " "
         yield (
             text,

@@ -4,17 +4,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dcmn_plugin.data.documents.blocks import BULLET, HEADING, Block, Run, blocks_of
+from lxml import etree
+
+from dcmn_plugin.data.documents.blocks import BULLET, CODE, HEADING, Block, Run, blocks_of
 from dcmn_plugin.data.markup import html_runs, parse_html
 
 _LINE_END = re.compile(r"(?<!\r)\r*\n|\r")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\A---\n\w+:.*?\n---$", re.DOTALL | re.MULTILINE)
-_LINE_START = re.compile(r"(?P<indent>\s*)(?:>\s?)*+(?:(?P<heading>#{1,6}\s+)|(?P<bullet>[-*+]\s+))?")
+_QUOTE = re.compile(r"(?:\s*> ?)*+")
+_LINE_START = re.compile(r"(?P<indent>\s*)(?:(?P<heading>#{1,6}\s+)|(?P<bullet>[-*+]\s+))?")
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*")
 _FIRST_ITEM = re.compile(r"\s*1\. ")
 _TABLE_RULE = re.compile(r"\|[\s|:-]*")
-_SCRIPT_KEYS = re.compile(r"(?:answers|answer_?key)\s*=\s*\{([^{}]*)\}", re.IGNORECASE)
-_SCRIPT_KEY = re.compile(r"""\b(?:q|question)?(\d{1,4})["']?\s*:\s*["']([A-Za-z][^"']*)""")
+_SCRIPT_KEYS = re.compile(r"(?:answers|answer_?key)\s*=\s*(?:\{([^{}]*)\}|\[([^][{}]*)\])", re.IGNORECASE)
+_SCRIPT_KEY = re.compile(r"""\b(?:q|question|answer)?(\d{1,4})["']?\s*:\s*["']([A-Za-z][^"']*)""")
+_SCRIPT_LETTER = re.compile(r"""["']([A-Za-z])["']""")
+_HIDDEN_KEY = re.compile(r"\W*(?:correct\s+)?ans(?:wer)?\s*:\s*\w", re.IGNORECASE)
 # A blank, and the star of a key, are no emphasis.
 _LITERAL = re.compile(r"_{3,}|^\*(?=[A-Za-z]\)[^*]*$)")
 
@@ -26,25 +31,51 @@ def text_blocks(text: str) -> list[Block]:
 def html_blocks(html: str) -> list[Block]:
     """A page that marks itself may list its keys in a script, as in `answers = {q1: "b"}`."""
     root = parse_html(html)
+    _show_what_scripts_use(root)
     blocks = [_unindented(block) for block in blocks_of(html_runs(root)) if block.text.strip()]
     for script in root.iter("script"):
-        for keys in _SCRIPT_KEYS.findall(script.text or ""):
-            if entries := [f"{number}. {key}" for number, key in _SCRIPT_KEY.findall(keys)]:
+        for named, in_order in _SCRIPT_KEYS.findall(script.text or ""):
+            keys = [*_SCRIPT_KEY.findall(named), *enumerate(_SCRIPT_LETTER.findall(in_order), 1)]
+            if entries := [f"{number}. {key}" for number, key in keys]:
                 blocks += [Block(script.sourceline or 1, text) for text in ("Answer key", *entries)]
     return blocks
+
+
+def _show_what_scripts_use(root: etree._Element) -> None:
+    """Questions on a later tab, keys that are hidden or in attributes, and options that are buttons."""
+    forms = set(root.xpath("//input[@type='radio']/ancestor::*"))
+    for element in list(root.iter("{*}*")):
+        is_hidden = "hidden" in element.attrib or "none" in element.get("style", "")
+        if is_hidden and (element in forms or _HIDDEN_KEY.match(element.xpath("string()"))):
+            element.attrib.pop("hidden", None)
+            element.attrib.pop("style", None)
+        key = element.get("data-answer") or element.get("data-correct") or ""
+        if element.tag == "button" and re.search("option|choice", element.get("class", "")):
+            element.tag, element.text = "div", f"[ ] {element.text or ''}"
+        if element.tag == "span" and re.search("letter|label", element.get("class", "")):
+            element.tail = f" {element.tail or ''}"
+        if element in forms and element.tag == "div" and re.fullmatch("[A-Za-z]", key):
+            etree.SubElement(element, "p").text = f"Answer: {key}"
+        elif element.get("data-correct") == "true" or element.get("value") == "correct":
+            for button in element.iter("input"):
+                button.set("checked", "")
+            element.set("class", "correct")
 
 
 def markdown_blocks(text: str) -> Iterator[Block]:
     """Line by line, since whole Markdown would renumber questions and take indented options for code."""
     from markdown_it import MarkdownIt
 
-    inline, is_code = MarkdownIt().renderInline, False
+    inline, is_code, is_quoted = MarkdownIt().renderInline, False, False
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), _LINE_END.sub("\n", text))
     for place, line in enumerate(_counted_lists(text.split("\n")), 1):
+        unquoted = _QUOTE.sub("", line, count=1)
+        is_quoted = is_quoted if is_code else unquoted != line
+        line = unquoted if is_quoted else line
         if _FENCE.fullmatch(line):
             is_code = not is_code
         elif is_code or not line.strip():
-            yield Block(place, "    " + line)
+            yield Block(place, "    " + line, bytes([CODE]) * (4 + len(line)))
         elif not _TABLE_RULE.fullmatch(line.strip()) and (start := _LINE_START.match(line)):
             rest = line[start.end() :].rstrip().removesuffix("\\")
             rest = _LITERAL.sub(lambda literal: "".join(f"\\{each}" for each in literal[0]), rest)

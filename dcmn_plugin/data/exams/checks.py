@@ -12,7 +12,6 @@ from dcmn_plugin.data.exams.lines import Line
 from dcmn_plugin.data.exams.passages import Reading, is_prose, word_count
 from dcmn_plugin.data.exams.questions import Asked
 from dcmn_plugin.data.found import counted, listed
-from dcmn_plugin.data.words import content_words, stems, words_of
 
 Doubt = tuple[int, str]
 
@@ -74,12 +73,10 @@ def check_reading(reading: Reading, read: list[Asked]) -> Iterator[Doubt]:
         lost := [asked for asked, match in mentions if match and int(match[1]) > paragraphs + 1]
     ):
         yield lost[0].place, f"{named(lost)}: a paragraph is mentioned that the passage does not reach"
-    if reading.lines and not reading.is_announced and not reading.gaps:
-        own, start = _topic(reading.text()), f"{reading.lines[0].text!r:.50}"
-        texts = (" ".join([asked.text(), *(option.text() for option in asked.options)]) for asked in read)
-        is_unrelated = 2 * sum(bool(own & _topic(text)) for text in texts) < len(read)
-        if is_unrelated or (len(read) > 4 and reading.words < 10 * len(read)):
-            yield place, f"{name}: this is taken for the passage, but may be none: {start}"
+    is_guessed = reading.lines and not reading.is_announced and not reading.gaps
+    if is_guessed and (reading.share_about_it(read) < 0.5 or reading.is_too_short_for(read)):
+        start = f"{reading.lines[0].text!r:.50}"
+        yield place, f"{name}: this is taken for the passage, but may be none: {start}"
 
 
 def check_questions(read: list[Asked]) -> Iterator[Doubt]:
@@ -88,10 +85,6 @@ def check_questions(read: list[Asked]) -> Iterator[Doubt]:
     found = ((doubt, asked) for asked in read for doubt in dict.fromkeys(_check_question(asked, usual)))
     for doubt, questions in map_reduce(found, lambda each: each[0], lambda each: each[1]).items():
         yield questions[0].place, f"{named(questions)}: {doubt}"
-
-
-def _topic(text: str) -> set[str]:
-    return stems(content_words(words_of(text))) | set(re.findall("[\u2e80-\u9fff]{2}", text))
 
 
 def _check_question(asked: Asked, usual_options: int) -> Iterator[str]:
@@ -136,6 +129,12 @@ def check_left_out(lines: list[Line], is_among_questions: bool) -> Iterator[Doub
         yield asking[0].place, f"left out, though it looks like a question: {asking[0].text!r:.50}"
     elif is_among_questions and len(plain) == len(lines):
         yield plain[0].place, f"left out, though it may be part of a question: {start}"
+
+
+def check_for_keys(lines: list[Line]) -> Iterator[Doubt]:
+    for line in lines:
+        if patterns.LOOKS_LIKE_KEYS.search(line.text) and not line.is_instruction:
+            yield line.place, f"not taken for a key, though it looks like one: {line.text!r:.50}"
 
 
 def _parts_of_questions(lines: list[Line]) -> Iterator[tuple[str, Line]]:

@@ -13,6 +13,7 @@ from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.exams import patterns
 from dcmn_plugin.data.exams.checks import (
     Doubt,
+    check_for_keys,
     check_left_out,
     check_numbers,
     check_questions,
@@ -81,6 +82,12 @@ def _items(blocks: Sequence[Block], path: str, formats: Sequence[str]) -> Iterat
         *check_questions(list(usable)),
         *_check_layout(lines, readings, left_out),
     ]
+    # What is dropped as an explanation or a footer may be all that tells a key.
+    if keyless := [asked for asked, given in usable.items() if not given]:
+        margins = [Line(block.place, block.text.strip()) for block in blocks if block.is_margin]
+        doubts += check_for_keys(
+            [*chain(*(asked.below + asked.wording[1:] for asked in keyless)), *remarks, *margins]
+        )
     if unasked:
         numbers = numbered([key.number for key in unasked])
         doubts.append((unasked[0].place, f"{numbers}: a key is listed, but no such question was found"))
@@ -135,15 +142,21 @@ def _why_skipped(asked: Asked, reading: Reading, keys: Given) -> str:
     wants_several = patterns.ASKS_FOR_SEVERAL.search(asked.text()) and not has_one_key
     if wants_several or sum(option.is_starred for option in asked.options) > 1:
         return "with several answers"
-    are_parts = texts and not keys and all(patterns.WRITTEN_PART.fullmatch(text) for text in texts)
-    return "with parts to be written" if are_parts and asked.options[0].label.name not in "AF" else ""
+    if keys or not texts:
+        return ""
+    are_parts = all(map(patterns.WRITTEN_PART.fullmatch, texts)) and asked.options[0].label.name not in "AF"
+    are_prompts = patterns.BULLET.match(asked.options[0].lines[0].text) and patterns.WRITTEN_TASK.match(
+        asked.text()
+    )
+    return "with parts to be written" if are_parts or are_prompts else ""
 
 
 def _add_marked_keys(keys: dict[Asked, Given]) -> Iterator[Doubt]:
-    """A look is the key only if every question that has no other key has it on exactly one option."""
+    """A look is the key only if most questions that have no other key have it on exactly one option."""
     unkeyed = [asked for asked, given in keys.items() if not given and asked.options]
     look, marked = marked_keys(unkeyed)
-    if marked and len(marked) == len(unkeyed):
+    is_usual = len(marked) >= max(3, 2 * len(unkeyed) / 3) and len({*marked.values()}) > 1
+    if is_usual or (marked and len(marked) == len(unkeyed)):
         for asked, label in marked.items():
             keys[asked].append((f"the {look} option", label))
         if len(marked) > 3 and len({*marked.values()}) == 1:
@@ -181,6 +194,7 @@ def _given_key(text: str, question: Question, formats: Sequence[str]) -> GivenKe
     """An explanation may follow the letter, but not another option's text."""
     if (key := GivenKey.of(text, question, formats)).meanings:
         return key
+    text = re.sub(r"""^[\["\u201c](.*)[\]"\u201d]\.?$""", r"\1", text)
     options = [loose(option).rstrip(".") for option in question.options]
     for same in (loose(verdict_of(text)), loose(text).rstrip(".")):
         if same in options:

@@ -42,7 +42,8 @@ def without_key_lists(lines: list[Line]) -> tuple[list[Line], list[ListedKey], l
             patterns.KEYS_HEADING.match(line.text[:200]) if line.number is None and not line.label else None
         )
         text = line.text[heading.end() :] if heading else line.text
-        is_question = _has_options(line, below)
+        is_output = line.is_code and not (heading or under_heading)
+        is_question = line.is_bare_option or is_output or _has_options(line, below)
         entries = _entries(text, line.place) if (has_questions or heading) and not is_question else []
         if heading and has_questions and (entries or (not text and _opens_a_list(line, below))):
             under_heading = True
@@ -146,10 +147,12 @@ def verdict_of(key: str | InputError) -> str:
 def add_verdicts(keys: dict[Asked, Given]) -> None:
     """A statement with no instruction is still to be judged, if its key is True or False."""
     words = {asked: verdict_of(key) for asked, given in keys.items() for _, key in given if len(str(key)) > 1}
-    usual = ("True", "False", "Not Given")[: 2 + ("Not Given" in words.values())]
+    pair, third = ("True", "False"), ("Not Given",) * ("Not Given" in words.values())
     for asked, word in words.items():
-        if not asked.options and word in usual and word not in asked.verdicts:
-            asked.verdicts = (*asked.verdicts, word) if asked.verdicts and word == "Not Given" else usual
+        if word in ("True", "False") or (third and word in ("Yes", "No")):
+            pair = ("Yes", "No") if word in ("Yes", "No") else ("True", "False")
+        if not asked.options and word in pair + third and word not in asked.verdicts:
+            asked.verdicts = (*asked.verdicts, word) if asked.verdicts and word in third else pair + third
 
 
 class _KeyList:

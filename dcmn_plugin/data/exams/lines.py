@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from dcmn_plugin.data.documents.blocks import BULLET, HEADING, UNDERLINED, Block
+from dcmn_plugin.data.documents.blocks import BULLET, CODE, HEADING, UNDERLINED, Block
 from dcmn_plugin.data.exams import patterns
 
 LONGEST_INSTRUCTION, LONGEST_HEADING = 300, 100  # characters
@@ -48,11 +48,13 @@ class Line:
         self.label: Label | None = None
         if numbered := patterns.NUMBER.match(self.text):
             self.number, self.number_end = int(numbered[1] or numbered[2]), numbered.end()
-        elif match := patterns.LABEL.match(self.text):
+        elif (match := patterns.LABEL.match(self.text)) and (match["closer"].strip() or not self.is_code):
             closer = match["closer"] or " "
             style = " " if closer.isspace() else ":" if closer == ":" else "."
             index = ord(match["name"].lower()) - ord("a")
-            self.label = Label(match["name"], index, match.end(), style, bool(match["star"]))
+            box = patterns.TICK_BOX.match(self.text, match.end())
+            is_starred = bool(match["star"] or (box and box["ticked"]))
+            self.label = Label(match["name"], index, (box or match).end(), style, is_starred)
 
     def piece(self, start: int, end: int | None = None) -> "Line":
         text = self.text[start:end].rstrip()
@@ -88,6 +90,10 @@ class Line:
         return self.label is not None and self.label.style == "."
 
     @property
+    def is_bare_option(self) -> bool:
+        return self.label is not None and not self.label.end
+
+    @property
     def starts_options(self) -> bool:
         return self.label is not None and (self.label.index == 0 or self.label.name in "Ff")
 
@@ -99,7 +105,7 @@ class Line:
     @cached_property
     def key(self) -> str | None:
         """What follows `Answer:`, which may be nothing."""
-        match = patterns.KEY.fullmatch(self.text)
+        match = patterns.KEY.fullmatch(re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", self.text))
         return patterns.AFTER_A_KEY.sub("", match[1] or match[2] or "").strip("_ \t") if match else None
 
     @cached_property
@@ -115,6 +121,10 @@ class Line:
     @property
     def is_title(self) -> bool:
         return bool(self.looks and self.looks[0] & HEADING)
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.looks and self.looks[0] & CODE)
 
     @cached_property
     def is_instruction(self) -> bool:
@@ -138,7 +148,8 @@ def whole_lines(blocks: Iterable[Block]) -> Iterator[Line]:
     parts: list[Line] = []
     after_blank = is_full = False
     for block in blocks:
-        spaced = re.sub("[\xa0\u2003\u3000\u200b\ufeff]", " ", block.text)
+        # The last two stand around a block of code from Google Docs.
+        spaced = re.sub("[\xa0\u2003\u3000\u200b\ufeff\uec02\uec03]", " ", block.text)
         if (text := spaced.strip()) and text != BULLET.strip():
             indent = len(spaced) - len(spaced.lstrip())
             looks = block.looks[indent : indent + len(text)]

@@ -1,10 +1,11 @@
 """Puts each option on a line of its own with a label, however it was typed, and settles weak numbers."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
-from more_itertools import split_before, split_when
+from more_itertools import chunked, split_before, split_when
 
 from dcmn_plugin.data.documents.blocks import Block, numeral
 from dcmn_plugin.data.exams import patterns
@@ -14,6 +15,7 @@ from dcmn_plugin.data.records import letter
 MOST_OPTIONS, MOST_UNLETTERED_OPTIONS = 10, 6
 # How many lines may stand between a weak number and its options.
 LONGEST_WEAK_WORDING = 20
+LONGEST_BARE_OPTION = 250  # characters
 _ROMAN = {numeral(count, "i"): count for count in range(1, 21)}
 _MARKS = (patterns.TICK_BOX, patterns.BULLET, patterns.ROMAN_LABEL, patterns.VERDICT)
 
@@ -23,11 +25,22 @@ def exam_lines(blocks: Iterable[Block]) -> list[Line]:
     _order_columns(lines)
     _repair_labels(lines)
     _label_marked_options(lines)
+    _label_announced_options(lines)
     _label_numbered_options(lines)
     _label_bare_options(lines)
     _promote_weak_numbers(lines)
     _number_statements(lines)
-    return lines
+    return _with_lone_keys(lines)
+
+
+def _with_lone_keys(lines: list[Line]) -> list[Line]:
+    """A lone letter after the options names the next passage, unless most questions have one."""
+    lone = {
+        line for above, line in pairwise(lines) if above.is_lettered and re.fullmatch("[A-Fa-f]", line.text)
+    }
+    if len(lone) <= max(1, 0.7 * _count_lettered(lines)):
+        return lines
+    return [Line(line.place, f"Answer: {line.text}") if line in lone else line for line in lines]
 
 
 def _with_lone_letters_joined(lines: list[Line]) -> list[Line]:
@@ -57,7 +70,8 @@ def _divided(lines: list[Line]) -> Iterator[Line]:
             starts = [line.number_end] * (below.is_lettered or line.body[1:2] == ".")
         if line.key is None and (key := patterns.KEY_AT_THE_END.search(line.text, line.number_end + 1)):
             starts = [*(start for start in starts if start < key.start()), key.start()]
-        ends = [*starts, len(line.text)]
+        # A comma may part the options of one line.
+        ends = [*(len(line.text[:start].rstrip().removesuffix(",")) for start in starts), len(line.text)]
         yield from map(line.piece, [0, *starts], ends) if starts else [line]
 
 
@@ -104,7 +118,12 @@ def _order_columns(lines: list[Line]) -> None:
 def _repair_labels(lines: list[Line]) -> None:
     """A slip, or text recognition, may have spoilt one label of a run: `B_record`, or `Cbreaking`."""
     for at, line in enumerate(lines):
-        if line.is_lettered or line.key is not None or not (match := patterns.DAMAGED_LABEL.match(line.text)):
+        if (
+            line.is_lettered
+            or line.is_code
+            or line.key is not None
+            or not (match := patterns.DAMAGED_LABEL.match(line.text))
+        ):
             continue
         index = ord(match[1].lower()) - ord("a")
         above, below = (
@@ -128,14 +147,18 @@ def _label_marked_options(lines: list[Line]) -> None:
     has_letters = _count_lettered(lines) > 1
     marks = groupby(lines, lambda line: next((each for each in _MARKS if each.match(line.text)), None))
     groups = [(mark, list(group)) for mark, group in marks]
+    last_size = 0
     for at, (mark, group) in enumerate(groups):
         above, below = groups[at - 1][1] if at else [], groups[at + 1][1] if at + 1 < len(groups) else []
+        above = [line for line in above if not line.is_code] or above
         if not (mark and above and 1 < len(group) <= MOST_OPTIONS) or (below and below[0].is_lettered):
             continue
         asks, is_numbered = patterns.ASKS.match(above[-1].text), any(line.number for line in above[-3:])
         is_asked = (asks and is_numbered) if has_letters else (is_numbered or above[-1].text.endswith("?"))
-        if mark in (patterns.BULLET, patterns.ROMAN_LABEL) and not is_asked:
+        is_like_the_last = len(group) == last_size and not has_letters
+        if mark in (patterns.BULLET, patterns.ROMAN_LABEL) and not (is_asked or is_like_the_last):
             continue
+        last_size = len(group)
         matches = [match for line in group if (match := mark.match(line.text))]
         own = [line.piece(match.end()).label for line, match in zip(group, matches, strict=True)]
         are_lettered = all(label and label.index == index for index, label in enumerate(own))
@@ -154,7 +177,7 @@ def _label_numbered_options(lines: list[Line]) -> None:
         return not (above.number and line.number == above.number + 1 and is_alike)
 
     runs: list[list[Line]] = []
-    above = None
+    above: Line | None = None
     for group in split_when([line for line in lines if not line.goes_on or line.label], are_apart):
         is_asked = above and (above.number or patterns.ASKS.match(above.text) or above.text[0].isdigit())
         # After four options that are numbered like the questions, question 5 seems to be a fifth.
@@ -168,7 +191,8 @@ def _label_numbered_options(lines: list[Line]) -> None:
         if is_asked and run[0].number == 1 and are_short:
             runs.append(run)
             group = group[len(run) :]
-        above = group[-1] if group else None
+        is_its_wording = above and not above.body and group and group[0].number is None
+        above = above if is_its_wording else group[-1] if group else None
     if len(runs) > _count_lettered(lines):
         for run in runs:
             for index, line in enumerate(run):
@@ -179,23 +203,59 @@ def _label_numbered_options(lines: list[Line]) -> None:
                 )
 
 
+def _label_announced_options(lines: list[Line]) -> None:
+    """Under `Select one:`, options need no letters. Blank lines may part those of several lines."""
+    for head, *rest in split_before(lines, lambda line: patterns.OPTIONS_HEADING.fullmatch(line.text)):
+        run = list(takewhile(_may_be_an_option, rest))
+        if not patterns.OPTIONS_HEADING.fullmatch(head.text) or not run or _count_runs(run):
+            continue
+        groups = list(split_before(run, lambda line: line.after_blank))
+        are_parted = len(groups) > 1 and len({*map(len, groups)}) == 1
+        firsts = [group[0] for group in groups] if are_parted else groups[0]
+        _label_as_bare(firsts if 1 < len(firsts) <= MOST_UNLETTERED_OPTIONS else [])
+
+
 def _label_bare_options(lines: list[Line]) -> None:
-    """In a paper with no labels at all, most questions may have the same number of lines under them."""
-    if _count_lettered(lines) or any(line.starts_options and below.label for line, below in pairwise(lines)):
+    """In a paper with hardly a label, most questions may have the same number of lines under them."""
+    above, *groups = split_before(
+        [Line(0, "."), *lines], lambda line: line.number is not None or line.text.endswith("?")
+    )
+    # `Question 1` may stand above its wording.
+    runs = [_unparted(rest[not head.body :]) for head, *rest in groups if rest]
+    runs = [run for run in runs if run]
+    size, times = max(Counter(map(len, runs)).items(), key=lambda each: each[1], default=(0, 0))
+    if not 2 < size < MOST_UNLETTERED_OPTIONS or times <= max(2, len(runs) / 2, 4 * _count_runs(lines)):
         return
-    runs = []
-    for head, *rest in split_before(lines, lambda line: line.number is not None or line.text.endswith("?")):
-        ends = (at for at, line in enumerate(rest) if line.key is not None or line.is_frame or line.is_remark)
-        if head.number is not None or head.text.endswith("?"):
-            runs.append(rest[: next(ends, len(rest))])
-    for size in range(3, MOST_UNLETTERED_OPTIONS):
-        fitting = [run for run in runs if len(run) == size and all(len(line.text) < 200 for line in run)]
-        if len(fitting) > max(2, len(runs) / 2):
-            for run in fitting:
-                for index, line in enumerate(run):
-                    line.label = Label(
-                        letter(index), index, 0, doubt="lines with no letters are taken for options"
-                    )
+    # Questions with neither a number nor a question mark show only by the count of their lines.
+    if groups[0][0].number is None and _unparted(above[2:]) == above[2:]:
+        runs.append(above[2:])
+    for run in runs:
+        if len(run) % (size + 1) == size:
+            for options in chunked(run, size + 1):
+                _label_as_bare(options[:size])
+
+
+def _may_be_an_option(line: Line) -> bool:
+    is_other = line.is_lettered or (line.is_frame and len(line.text) > 2) or line.is_remark or line.is_title
+    return line.number is None and line.key is None and not is_other and len(line.text) < LONGEST_BARE_OPTION
+
+
+def _unparted(lines: list[Line]) -> list[Line]:
+    """The first lines that may be options, as far as they are spaced alike."""
+    run = list(takewhile(_may_be_an_option, lines))
+    return run[:1] + list(takewhile(lambda line: line.after_blank <= run[1].after_blank, run[1:]))
+
+
+def _count_runs(lines: list[Line]) -> int:
+    labels = ((line.label, below.label) for line, below in pairwise(lines) if line.starts_options)
+    return max(
+        _count_lettered(lines), sum(bool(own and below and below.follows(own)) for own, below in labels)
+    )
+
+
+def _label_as_bare(lines: list[Line]) -> None:
+    for index, line in enumerate(lines):
+        line.label = Label(letter(index), index, 0, doubt="lines with no letters are taken for options")
 
 
 def _promote_weak_numbers(lines: list[Line]) -> None:

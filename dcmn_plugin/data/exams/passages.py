@@ -13,6 +13,7 @@ from dcmn_plugin.data.exams import patterns
 from dcmn_plugin.data.exams.lines import Line
 from dcmn_plugin.data.exams.questions import Asked
 from dcmn_plugin.data.sentences import split_sentences
+from dcmn_plugin.data.words import content_words, stems, words_of
 
 # Text with no heading is taken for a title if it is shorter than this, or than that when it has a full stop.
 FEWEST_PASSAGE_WORDS, FEWEST_SENTENCE_WORDS = 16, 4
@@ -20,6 +21,8 @@ FEWEST_PASSAGE_WORDS, FEWEST_SENTENCE_WORDS = 16, 4
 SHORT_TEXT_WORDS = 60
 # Each aside makes a copy of its passage, so those after this many are all added at once.
 MOST_ASIDES = 10
+# More questions than this seldom share a passage.
+MOST_QUESTIONS = 15
 
 
 @dataclass(eq=False)
@@ -48,6 +51,17 @@ class Reading:
     @cached_property
     def words(self) -> int:
         return word_count(self.lines)
+
+    def share_about_it(self, questions: list[Asked]) -> float:
+        """Of these questions, the share that has a word in common with the passage."""
+        own = _topic(self.text())
+        texts = (
+            " ".join([asked.text(), *(option.text() for option in asked.options)]) for asked in questions
+        )
+        return sum(bool(own & _topic(text)) for text in texts) / len(questions)
+
+    def is_too_short_for(self, questions: list[Asked]) -> bool:
+        return len(questions) > 4 and self.words < 10 * len(questions)
 
     @cached_property
     def gaps(self) -> dict[int, str]:
@@ -95,7 +109,36 @@ def readings_of(parts: list[Asked | Line]) -> tuple[list[Reading], list[list[Lin
                 doubt = f"the passage above is for the questions up to {last}, so it is not used"
                 readings.append(Reading(doubts=[doubt]))
             readings[-1].questions.append(asked)
-    return [reading for reading in readings if reading.questions], left_out
+    return list(_without_false_passages([each for each in readings if each.questions])), left_out
+
+
+def _without_false_passages(readings: list[Reading]) -> Iterator[Reading]:
+    """Readings that start alike are one passage, with more and more asides."""
+    for _, alike in groupby(readings, lambda reading: reading.lines[:1]):
+        first, *others = alike
+        questions = [asked for reading in (first, *others) for asked in reading.questions]
+        if first.lines and _is_no_passage(first, questions):
+            doubt = f"no passage is used, as this text seems to be none: {first.lines[0].text!r:.50}"
+            yield Reading(questions=questions, doubts=[doubt])
+        else:
+            yield from (first, *others)
+
+
+def _is_no_passage(reading: Reading, questions: list[Asked]) -> bool:
+    """An introduction or a note, which nothing announces and its questions neither mention nor echo."""
+    mentions = (patterns.REFERS_TO_TEXT, patterns.MENTIONS_AN_AUTHOR)
+    if (
+        reading.is_announced
+        or reading.gaps
+        or any(each.search(asked.text()) for asked in questions[:MOST_QUESTIONS] for each in mentions)
+    ):
+        return False
+    is_crowded = reading.is_too_short_for(questions) or len(questions) > MOST_QUESTIONS
+    return reading.share_about_it(questions) < (0.8 if is_crowded else 0.5)
+
+
+def _topic(text: str) -> set[str]:
+    return stems(content_words(words_of(text))) | set(re.findall("[\u2e80-\u9fff]{2}", text))
 
 
 def _explanations(groups: list[tuple[list[Line], list[Asked], Reading]]) -> set[Reading]:

@@ -12,7 +12,8 @@ _DASH, _OPEN, _CLOSE = r"[-–—−~～]", r"[(\[（]", r"[)\]）]"
 _COUNT = r"(?:\d{1,3}|[ivx]{1,4}|[Ⅰ-Ⅻ]|[a-z]|one|two|three|four|five|six|seven|eight|nine|ten)\b"
 _TEXT = r"(?:passage|text|story|article|poem|excerpt|extract|selection|paragraph|dialogue|letter|information)"
 _TRUTH = r"true|false|not\ given|ng|yes|no"
-_ANSWER = r"answer|(?:正确|参考)?答案|respuesta(?:\ correcta)?|resposta|réponse|antwort|jawaban|đáp\ án|ответ"
+_ANSWER = r"""answer|(?:正确|参考)?答案|(?:respuesta|resposta|réponse)(?:\ cor\w+)?|(?:richtige\ )?antwort
+    |(?:kunci\ )?jawaban|đáp\ án|(?:правильный\ )?ответ"""
 
 # Questions. A weak number counts only where it follows from that of another question.
 NUMBER = _pattern(
@@ -34,16 +35,22 @@ GAP = _pattern(
 )
 WEAK_GAP = _pattern(r"[(\[（$](\d{1,3})[)\]）$] | (?<![\w$.,])(\d{1,3})(?![\w%]|[.,]\d)")
 WRITTEN_PART = _pattern(r"(?:explain|describe|discuss|write|state|define|give)\b.*|.*\d\ ?marks?[)\]]\.?")
+WRITTEN_TASK = _pattern(r"(?:explain|describe|discuss|write|talk)\b[^?]*$")
 REFERS_TO_TEXT = _pattern(
     r"""\b(?:the|this|same|above)\ (?:passage|story|article|poem|excerpt|narrator)\b
       | \bparagraph\ \d | \b(?:reading\ passage|text\ above|to\ the\ text)\b"""
 )
+MENTIONS_AN_AUTHOR = _pattern(r"\b(?:author|writer|poet|title|main\ idea|the\ text)\b")
 MENTIONS_UNDERLINING = _pattern(r"underline|[划画]线")
 
 # Options
 LABEL = _pattern(
     rf"""(?P<star>[*✓✔✅]?)\s*(?:option\ )?{_OPEN}?\s?(?P<name>[a-z])
     (?P<closer>\.\)|\ ?(?:{_CLOSE}\.?(?!\.)|[.．、)])|:|\s{_DASH}\s|-\s|\s|$)\s*"""
+)
+OPTIONS_HEADING = _pattern(
+    r"""(?:select|choose|mark|pick)\ (?:only\ )?one(?:\ (?:answer|option|oval))?[.:]?
+      | (?:select|choose)\ only\ one\ [^?]{1,60} | (?:answer\ )?(?:options|choices):? | a:"""
 )
 DAMAGED_LABEL = _pattern(r"([a-e])[-_/,;:(\s]*(?=\S)")
 INNER_LABEL = _pattern(
@@ -72,17 +79,26 @@ TRUTH = _pattern(rf"({_TRUTH}|t|f)(?:$|\s*(?:[.,(:]|{_DASH}).*)")
 KEY = _pattern(
     rf"""[^\w\s]{{0,3}}\s*
     (?: (?:(?:the\ )?(?:correct|right)\ |the\ )?(?:{_ANSWER})(?:\ key|\(s\))?
-      | correct(?:\ option|\ choice|\ ans)? | ans | key | solution )
+      | correct(?:\ option|\ choice|\ ans)? | ans | key | sol(?:ution)? )
     (?: (?:\ is)?\s*+(?:[:=.：】\]>→]|{_DASH})++\s*(.*) | \s+(?:is\ )?(\(?[a-z](?:[.)].*)?) )
     | \W*+(?:(?:show|view|see|reveal|click\ (?:here\ )?(?:to\ \w+|for))\ (?:the\ )?)?
       (?:correct\ )?answer\W*"""
 )
 # A test bank's fields, as in `ANS: B PTS: 1`.
 AFTER_A_KEY = _pattern(r"\s(?-i:[A-Z]{3}):.*")
-KEY_AT_THE_END = _pattern(r"(?<=\s)(?:correct\ )?(?-i:A)ns(?:wer)?\ ?[:.=-]+\ ?\(?[a-e]\)?\.?$")
+KEY_AT_THE_END = _pattern(
+    r"(?<=\s)[(\[]?(?:correct\ )?(?:(?-i:A)|(?<=[(\[])a)ns(?:wer)?\ ?[:.=-]+\ ?\(?[a-e][)\]]?\.?$"
+)
+# In a question's wording: `Dogs pay. (True)`, or `Dogs pay ( B ).`
+BRACKETED_KEY = _pattern(
+    rf"""(?<!\s)\s*\*?{_OPEN}\s*+
+    (?: (true|false|not\ given|yes|no)(?:\ ?(?:{_DASH}|:)[^()]*)? | (?-i:([A-E]))\s* )
+    {_CLOSE}\*?(?=[.。]?$)"""
+)
 KEYS_HEADING = _pattern(
     rf"""\W*+(?: (?:[\w']+\W{{1,3}}){{0,6}}?(?:answers?\ ?keys?|answers\ (?:and|&|with)\ \w+|and\ answers)
                 (?:\ (?:and|with|for|to)\ [^:]{{1,40}}$)?
+              | (?:answers|solutions|key)\ (?:to|for|and|with)\ [\w\ ]{{1,30}}(?=:?$)
               | (?:correct\ |suggested\ |quiz\ )?answers | answer\ sheet | keys? | solutions
               | mark(?:ing)?\ scheme | \w{{0,30}}?答案(?:\w{{1,6}}$)? | {_ANSWER} )
     (?:\ \([^()]{{3,}}\))? (?:[^\w(]+|$)"""
@@ -90,7 +106,8 @@ KEYS_HEADING = _pattern(
 LISTED_KEY = _pattern(
     rf"""[\s,;|]*+(?:q(?:uestion)?\.?\s*)?\(?(\d{{1,4}})
     (?: \s*{_DASH}+\s*(\d{{1,4}})[\s.:)：]*+((?:[a-z]\ ?)+)
-      | (?:[\s.:)=．、→]|{_DASH})*+\(?({_TRUTH}|[a-z](?:\s?[,/&]\s?[a-z])*)(?![a-z])[.)]? )[\s,;|]*+"""
+      | (?:[\s.:)=．、→]|{_DASH})*+{_OPEN}?({_TRUTH}|[a-z](?:\s?[,/&]\s?[a-z])*)(?![a-z])
+        {_CLOSE}?\.? )[\s,;|]*+"""
 )
 KEY_CELLS = _pattern(
     r"(?:(?:questions?|answers?|keys?|q|no|ans|题号|答案)[.:]?\s+)?((?:(?:\d{1,4}|[a-z])\b[\s.,;|)]*+)+)"
@@ -104,7 +121,9 @@ PARAGRAPH_NUMBER = _pattern(r"\bparagraph\ (\d{1,2})\b")
 SECOND_LETTER = _pattern(r"(?:^|,\ |\band\ |&\ )\(?[a-h](?:[.)]\ |\)?$)")
 LOOKS_LIKE_KEYS = _pattern(
     r"""\b(?:ans|answers?|correct)\b\W+\(?[a-j]\b(?!\ \w) | 答案\W*[a-j] | \d\W*(?-i:[A-E]{3,})\b
-      | \b\d+\W{0,3}(?-i:[A-E])\W+\d+\W{0,3}(?-i:[A-E])\b | ^(?-i:[A-E]\W*+){4,}$"""
+      | \b\d+\W{0,3}(?-i:[A-E])\W+\d+\W{0,3}(?-i:[A-E])\b | ^(?-i:[A-E]\W*+){4,}$
+      | \b(?:ans|answers?|keys?|solutions?)\b.{0,40}?
+        (?<![^\s\d(\[:=-])(?:(?-i:[B-E])\b|[a-e](?:[)\],;]|\.?$))"""
 )
 REMARK = _pattern(
     r"""[^\w\s]{0,3}\s*(?: explanations?|rationale|feedback|reason|hint|points?|marks?|difficulty|topic|type
@@ -137,7 +156,10 @@ OPENS_A_PASSAGE = _pattern(
 )
 RANGE = _pattern(rf"(?:questions?|numbers?)\s\(?(\d{{1,4}})\s?(?:{_DASH}|to|through|and)\s?(\d{{1,4}})")
 ABOUT_THE_TEST = _pattern(
-    r"\b(?:quiz(?:zes)?|exams?|mcqs?|questions|answers|marks|multiple.choice|your\ knowledge|this\ test)\b"
+    r"""\b(?: quiz(?:zes)? | exams? | mcqs? | questions | answers | marks | multiple.choice | test.takers?
+            | your\ (?:knowledge|understanding) | this\ (?:test|section|assessment|assignment|worksheet)
+            | (?:each|every)\ question | (?:correct|best)\ (?:answer|option)
+            | answer\ (?:choices|sheet) )\b"""
 )
 DIRECTIONS = _pattern(r"(?:general\ )?(?:directions?|instructions?)\b\s*(?:\([^()]*\))?\s*(?:[:：]|$)")
 INSTRUCTION = _pattern(

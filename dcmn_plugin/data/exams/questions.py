@@ -49,6 +49,8 @@ class Asked:
     fault: str = ""
     # Those of a statement that is to be judged true or false.
     verdicts: tuple[str, ...] = ()
+    # A key that ends its wording.
+    bracketed: str = ""
 
     @property
     def number(self) -> int | None:
@@ -66,14 +68,19 @@ class Asked:
             for above, line in pairwise(self.below)
             if above.key == "" and line.key is None and not line.is_remark
         )
-        return next(filter(None, (line.key for line in self.below)), next(under, ""))
+        return next(filter(None, (line.key for line in self.below)), next(under, self.bracketed))
 
     def text(self, with_underlining: bool = False) -> str:
         first, *others = self.wording
         # An assertion's reason is part of its question.
         kept = (line for line in others if not line.is_remark or line.text.startswith("Reason"))
-        rest = (line.shown(0, with_underlining) for line in kept if line.text.lower() != "options:")
+        rest = (
+            line.shown(0, with_underlining)
+            for line in kept
+            if not patterns.OPTIONS_HEADING.fullmatch(line.text)
+        )
         text = " ".join([first.shown(first.number_end, with_underlining), *rest]).strip()
+        text = patterns.BRACKETED_KEY.sub("", text) if self.bracketed else text
         return patterns.QUESTION_LABEL.sub("", text)
 
 
@@ -88,7 +95,17 @@ def parts_of(lines: list[Line]) -> list[Asked | Line]:
         else:
             parts += [*_without_options(between, last, part.number), part]
             between, last = [], part.number
+    _take_bracketed_letters([part for part in parts if isinstance(part, Asked) and part.options])
     return [*parts, *_without_options(between, last, None)]
+
+
+def _take_bracketed_letters(questions: list[Asked]) -> None:
+    """One such as `(B)` may be anything. They are keys if most wordings end in one, and they differ."""
+    matches = ((asked, patterns.BRACKETED_KEY.search(asked.text())) for asked in questions if not asked.key)
+    letters = {asked: match[2] for asked, match in matches if match and match[2]}
+    if 2 * len(letters) > len(questions) and len({*letters.values()}) > 1:
+        for asked, letter in letters.items():
+            asked.bracketed = letter
 
 
 def _with_options(lines: list[Line]) -> Iterator[Asked | Line]:
@@ -180,7 +197,8 @@ def _wording_start(lines: list[Line], start: int, end: int, last_number: int | N
         words += len(lines[at].text.split())
         if words > MOST_UNNUMBERED_WORDS or (lines[at].is_instruction and at < end - 1) or not is_spaced:
             break
-        if lines[at].after_blank or (at == 0 and end < 3):
+        is_by_code = at > start and (lines[at].is_code or lines[at - 1].is_code)
+        if (lines[at].after_blank and not is_by_code) or (at == 0 and (end < 3 or lines[1].is_code)):
             return at
     return (
         next((at for at in range(end - 1, start - 1, -1) if not lines[at].text[0].islower()), end - 1)
@@ -226,7 +244,7 @@ def _is_more(line: Line, above: Line, asked: Asked) -> bool:
 def _is_question(asked: Asked, is_numbered: bool) -> bool:
     """A passage may have lettered paragraphs or speakers too, and a task may have a bank of words."""
     options, last = asked.options, asked.wording[-1]
-    if asked.key or any(option.is_starred for option in options):
+    if asked.key or any(option.is_starred or option.lines[0].is_bare_option for option in options):
         return True
     words = sum(len(option.text().split()) for option in options) / len(options)
     are_speakers = options[0].label.style == ":" and len(options) == 2
@@ -285,6 +303,7 @@ def _open_question(lines: list[Line]) -> Asked:
     end = next((at for at in range(first, len(lines)) if not is_more(lines[at])), len(lines))
     asked = Asked(lines[:end])
     asked.below = _below(lines, end, asked)
+    asked.bracketed = (match[1] or "") if (match := patterns.BRACKETED_KEY.search(asked.text())) else ""
     if lettered := [line for line in asked.wording if line.is_lettered]:
         asked.fault = f"its options do not run from A onwards: {lettered[0].text!r:.40}"
     return asked
