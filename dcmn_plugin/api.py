@@ -68,7 +68,7 @@ class LoadedModel(MultipleChoicePredictor):
 
 
 def load(model: str | os.PathLike, cuda_device: int | Sequence[int] | None = None) -> LoadedModel:
-    """`model` is `fast`, `accurate`, a trained model's path, or an instruction-tuned model's name or folder.
+    """`model` is `fast`, `accurate`, a path, an instruction-tuned model's name, or a server's `[NAME@]URL`.
 
     With no `cuda_device` it takes the first GPU, if there is one. -1 is the CPU. Several share the questions.
     """

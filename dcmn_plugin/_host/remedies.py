@@ -39,6 +39,7 @@ def import_allennlp() -> None:
     _understand_modern_unions()
     _take_numbers_for_gpus()
     _mend_the_log_writers()
+    _hide_the_key_from_configs()
     warnings.filterwarnings("ignore", category=FutureWarning, module=r"allennlp\.")
 
     # These import AllenNLP themselves, so they come last.
@@ -169,6 +170,13 @@ def _take_numbers_for_gpus() -> None:
         return torch.device("cuda", device) if isinstance(device, int) and device >= 0 else original(device)
 
     vars(util)["int_to_device"] = int_to_device
+
+
+def _hide_the_key_from_configs() -> None:
+    """A config, even an archive's, can read any environment variable, and so could store or send it."""
+    params = importlib.import_module("allennlp.common.params")
+    original = params._environment_variables
+    vars(params)["_environment_variables"] = lambda: original() | {"DCMN_API_KEY": ""}
 
 
 def _mend_the_log_writers() -> None:

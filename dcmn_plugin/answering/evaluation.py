@@ -10,7 +10,7 @@ from typing import Any
 
 from allennlp.common.util import JsonDict
 
-from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE, MultipleChoicePredictor
+from dcmn_plugin.answering.predictor import MultipleChoicePredictor
 from dcmn_plugin.answering.statistics import accuracy_interval, difference_interval, passage_label
 from dcmn_plugin.data import InputError, Passage
 from dcmn_plugin.data.found import counted, listed
@@ -23,7 +23,7 @@ def evaluate(
     model: MultipleChoicePredictor,
     passages: Iterable[Passage],
     rival: MultipleChoicePredictor | None = None,
-    batch_size: int = DEFAULT_BATCH_SIZE,
+    batch_size: int | None = None,
     on_line: Callable[[Passage, JsonDict], object] = lambda passage, line: None,
 ) -> dict[str, Any]:
     """`rival` answers the same questions as they come, so the two are paired and no passage is kept."""

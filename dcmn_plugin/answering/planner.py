@@ -1,5 +1,6 @@
 """The one way to answer: plans batches, has them read side by side, and puts their answers back in order."""
 
+import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -28,18 +29,23 @@ def answer_in_order(
     look_ahead: int,
     side_by_side: bool = False,
     devices: int = 1,
+    waits: bool = False,
 ) -> Iterator[JsonDict]:
     """Sizes count questions. On an `InputError`, the passages before it are answered first.
 
     With `side_by_side`, several threads may call `answer` at once, each with a share of a batch.
     With several `devices`, as many threads call it, each with a whole batch.
+    If it only `waits` for a server, `batch_size` threads call it, each with some of one passage's questions.
     """
     for ahead in fill(passages, look_ahead, lambda passage: len(passage.questions)):
-        copies = [_divided(passage, max(batch_size, FEWEST_TOGETHER)) for passage in ahead]
+        copies = [_divided(each, 1 if waits else max(batch_size, FEWEST_TOGETHER)) for each in ahead]
         every = list(flatten(copies))
-        shares = _count_lanes(every, batch_size) if side_by_side and devices == 1 else 1
-        batches = _batches(every, batch_size, batch_size // shares)
-        with closing(_answer_all(answer, every, batches, shares * devices)) as lines:
+        if waits:
+            batches, lanes = _chains(every, batch_size), batch_size
+        else:
+            shares = _count_lanes(every, batch_size) if side_by_side and devices == 1 else 1
+            batches, lanes = _batches(every, batch_size, batch_size // shares), shares * devices
+        with closing(_answer_all(answer, every, batches, lanes)) as lines:
             for of_passage in copies:
                 line, *others = islice(lines, len(of_passage))
                 for other in others:
@@ -88,6 +94,20 @@ def _count_lanes(passages: list[Passage], batch_size: int) -> int:
         if 2 * lanes * max(work) < sum(work):
             return lanes
     return 1
+
+
+def _chains(questions: list[Passage], lanes: int) -> list[list[int]]:
+    """A passage's questions are asked one after another, so that the server has it cached.
+
+    Towards the end the chains get shorter, so that no lane is left idle.
+    """
+    chains, left = [], len(questions)
+    for same in by_passage(range(left), lambda at: questions[at].text, FEWEST_TOGETHER, lambda at: 1):
+        while same:
+            length = min(len(same), math.ceil(left / lanes))
+            chains.append(same[:length])
+            same, left = same[length:], left - length
+    return chains
 
 
 def _batches(passages: list[Passage], together: int, size: int) -> list[list[int]]:

@@ -13,7 +13,7 @@ from dcmn_plugin.answering.planner import answer_in_order
 from dcmn_plugin.data import Passage, PassageReader
 from dcmn_plugin.data.readers import parse_passage, passage_of, to_instance
 from dcmn_plugin.data.text_fields import with_row_first
-from dcmn_plugin.models import AnsweringModel, MultipleChoiceModel
+from dcmn_plugin.models import AnsweringModel, MultipleChoiceModel, Scored
 
 DEFAULT_BATCH_SIZE = 16
 BATCHES_AHEAD = 64
@@ -41,7 +41,7 @@ class MultipleChoicePredictor(Predictor):
     def predict_passages(
         self,
         passages: Iterable[Passage],
-        batch_size: int = DEFAULT_BATCH_SIZE,
+        batch_size: int | None = None,
         look_ahead: int | None = None,
         turn: Turn | None = None,
     ) -> Iterator[JsonDict]:
@@ -65,6 +65,11 @@ class MultipleChoicePredictor(Predictor):
         return passage
 
     @property
+    def at_once(self) -> int | None:
+        """How many requests a served model keeps in flight. None for a model that computes here."""
+        return self._model.scorer.at_once if isinstance(self._model, Scored) else None
+
+    @property
     def is_stateless(self) -> bool:
         """Whether two threads may answer at once. A user's own part or hook may keep state between calls."""
         modules = list(self._model.modules())
@@ -78,13 +83,14 @@ class MultipleChoicePredictor(Predictor):
     def _lines(
         self,
         passages: Iterable[Passage],
-        batch_size: int = DEFAULT_BATCH_SIZE,
+        batch_size: int | None = None,
         look_ahead: int | None = None,
         turn: Turn | None = None,
     ) -> Iterator[JsonDict]:
         on_cores = isinstance(self._model, MultipleChoiceModel) and self._model.temperature.is_cpu
         side_by_side = on_cores and not turn and self.is_stateless
-        devices = 1 if turn else 1 + len(self.copies)
+        devices = 1 if turn or self.at_once else 1 + len(self.copies)
+        batch_size = batch_size or self.at_once or DEFAULT_BATCH_SIZE
         idle: SimpleQueue[AnsweringModel] = SimpleQueue()
         for model in (self._model, *self.copies):
             idle.put(model)
@@ -103,7 +109,7 @@ class MultipleChoicePredictor(Predictor):
                 return self.journal.answer(read, batch) if self.journal else read(batch)
 
         ahead = look_ahead or BATCHES_AHEAD * batch_size
-        return answer_in_order(answer, passages, batch_size, ahead, side_by_side, devices)
+        return answer_in_order(answer, passages, batch_size, ahead, side_by_side, devices, bool(self.at_once))
 
     def predict_instance(self, instance: Instance) -> JsonDict:
         return self.predict_batch_instance([instance])[0]

@@ -12,8 +12,12 @@ from allennlp.models.archival import CONFIG_NAME, get_weights_path
 from dcmn_plugin._host.archives import config_without_weights, find_model
 from dcmn_plugin.backbones.pretrained import fetch
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
+from dcmn_plugin.models import Scorer
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
 from dcmn_plugin.storage.checksums import file_hash
+
+# These change how fast the answers come, and not what they are.
+_PACE = ("model.scorer.at_once", "model.scorer.timeout")
 
 
 def model_stamp(model: str | os.PathLike, *settings: object) -> str:
@@ -23,7 +27,10 @@ def model_stamp(model: str | os.PathLike, *settings: object) -> str:
 
 def _parts(model: str | os.PathLike) -> Iterator[object]:
     if config := config_without_weights(model):
-        yield (settings := config.as_flat_dict())
+        settings = {name: each for name, each in config.as_flat_dict().items() if name not in _PACE}
+        yield settings
+        if settings.get("model.scorer.type") == "served":  # another model may have taken its place there
+            yield Scorer.from_params(config["model"]["scorer"]).identity
         # Published weights are gigabytes, and most are never read into memory, so their dates must do.
         published = settings.get("model.embedder.model_name")
         for file in sorted(Path(fetch(published)).glob("*")) if published else ():

@@ -12,9 +12,10 @@ from allennlp.data import DatasetReader
 from allennlp.models.archival import load_archive
 
 from dcmn_plugin._host.devices import chosen_devices
+from dcmn_plugin.models.served.address import check_one_keyholder
 from dcmn_plugin.storage.whole_files import PARTIAL
 
-MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, or an instruction-tuned model's name"
+MODEL_HELP = "fast, accurate, a model.tar.gz, a run's folder, an export, a hub name, or a server's [NAME@]URL"
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,6 +74,10 @@ def check_new_folder(folder: Path) -> None:
 def check_batch_size(args: argparse.Namespace) -> None:
     if args.batch_size is not None and args.batch_size < 1:
         raise ConfigurationError(f"--batch-size must be at least 1, not {args.batch_size}")
+
+
+def guard_the_key(args: argparse.Namespace) -> None:
+    check_one_keyholder(*(getattr(args, name, None) or "" for name in ("archive_file", "compare")))
 
 
 def choose_devices(args: argparse.Namespace) -> None:

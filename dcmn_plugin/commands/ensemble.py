@@ -61,6 +61,8 @@ def combine(args: argparse.Namespace) -> None:
 
 def _unpack(model: str, target: Path) -> Params:
     if config := config_without_weights(model):
+        if "model.scorer.url" in config.as_flat_dict():
+            raise ConfigurationError(f"{model} cannot join an ensemble: an archive may not name a server")
         target.mkdir(parents=True)
         config.to_file(str(target / CONFIG_NAME))
         (target / "weights.th").touch()

@@ -13,7 +13,6 @@ from allennlp.data import DatasetReader
 from allennlp.models.archival import load_archive
 
 from dcmn_plugin.answering.evaluation import evaluate as score
-from dcmn_plugin.answering.predictor import DEFAULT_BATCH_SIZE
 from dcmn_plugin.api import LoadedModel, load
 from dcmn_plugin.commands.arguments import (
     add_device_flag,
@@ -97,9 +96,7 @@ def _score(
                     file=file,
                 )
 
-        metrics = score(
-            model, map(passage_of, reader.read(data)), rival, batch_size or DEFAULT_BATCH_SIZE, write
-        )
+        metrics = score(model, map(passage_of, reader.read(data)), rival, batch_size, write)
     if metrics_file:
         write_whole(metrics_file, json.dumps(metrics, indent=2))
     return metrics

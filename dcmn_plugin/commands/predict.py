@@ -112,7 +112,7 @@ def _printed(
     """Each passage with its output line, once that has been printed."""
     # Whoever writes to standard input may be waiting for the answer.
     interactive = args.input_file == STANDARD_INPUT
-    batch_size = args.batch_size or (1 if interactive else DEFAULT_BATCH_SIZE)
+    batch_size = args.batch_size or (1 if interactive else None)
     passages, answered = tee(passages)
     lines = predictor.predict_passages(passages, batch_size, look_ahead=batch_size if interactive else None)
     # Printed answers are their own sign of progress.

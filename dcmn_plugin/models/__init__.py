@@ -9,6 +9,7 @@ from dcmn_plugin.models.multiple_choice import MultipleChoiceModel
 from dcmn_plugin.models.prompted import Prompted
 from dcmn_plugin.models.ready import ready_config
 from dcmn_plugin.models.scored import Prompt, Scored, Scorer
+from dcmn_plugin.models.served import ServedScorer, ServerError
 
 also_build(ready_config)
 
@@ -25,4 +26,6 @@ __all__ = [
     "Prompted",
     "Scored",
     "Scorer",
+    "ServedScorer",
+    "ServerError",
 ]

@@ -66,5 +66,7 @@ class Ensemble(AnsweringModel):
         cuda_device: int = -1,
     ) -> Model:
         """Each member is an unpacked archive, with its own vocabulary and encoder."""
-        folders = (Path(serialization_dir, MEMBERS_FOLDER, name) for name in config["model"]["members"])
+        folders = [Path(serialization_dir, MEMBERS_FOLDER, name) for name in config["model"]["members"]]
+        if not all(map(Path.is_dir, folders)):  # a config there would pass for one that the user chose
+            raise ConfigurationError("this ensemble lacks the folder of one of its members")
         return cls([load_archive(folder, cuda_device) for folder in folders]).eval()

@@ -1,4 +1,4 @@
-"""Lets a ready model's name, a config or a published model stand wherever an archive can."""
+"""Lets a ready model's name, a config, a server or a published model stand wherever an archive can."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from allennlp.models.archival import CONFIG_NAME
 
 from dcmn_plugin.backbones.pretrained import fetch, load_config
 from dcmn_plugin.backbones.readout import T5_TYPES
+from dcmn_plugin.models.served.address import NamedByConfig, split_served
 from dcmn_plugin.storage.checksums import damaged
 
 
@@ -30,8 +31,12 @@ _FILE_ENDINGS = (".gz", ".tgz", ".tar", ".zip", ".th", ".json", ".jsonnet")
 def ready_config(model: str) -> Params | None:
     """None if `model` is, or was meant to be, a trained one."""
     path, configs = Path(model), starter_root() / "training_configs"
+    if served := split_served(model):
+        return _served(*served, configs / "ready/served.jsonnet")
     if path.suffix == ".jsonnet" and path.is_file():
-        return _untrained(path)
+        if "url" in (scorer := _served_scorer(config := _untrained(path))):
+            scorer["url"] = NamedByConfig(scorer["url"])
+        return config
     if model in READY_NAMES and not path.exists():
         return _untrained(configs / "ready" / f"{model}.jsonnet")
     if (weights := path / "weights.th").is_file() and not weights.stat().st_size:
@@ -46,6 +51,20 @@ def ready_config(model: str) -> Params | None:
         f"(import {json.dumps(str(configs / 'lib/ready.libsonnet'))}).published({json.dumps(name)}, '{kind}')"
     )
     return Params(parse_overrides(snippet))
+
+
+def _served(name: str | None, url: str, shipped: Path) -> Params:
+    """`name` is the server's for the model, or a config's path."""
+    own = Path(name) if name and name.endswith(".jsonnet") else None
+    if not (scorer := _served_scorer(config := _untrained(own or shipped))):
+        raise ConfigurationError(f"{own} has no served scorer, so it takes no server")
+    scorer.update({"url": url} if own else {"url": url, "model_name": name})
+    return config
+
+
+def _served_scorer(config: Params) -> dict:
+    scorer = config.params["model"].get("scorer")
+    return scorer if isinstance(scorer, dict) and scorer.get("type") == "served" else {}
 
 
 def _untrained(path: Path) -> Params:

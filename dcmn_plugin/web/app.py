@@ -19,6 +19,7 @@ from dcmn_plugin.data.files import decode_unicode, parse_json
 from dcmn_plugin.data.readers import parse_passage
 from dcmn_plugin.data.records import letter
 from dcmn_plugin.data.tables import column_key
+from dcmn_plugin.models import ServerError
 from dcmn_plugin.pages import render
 from dcmn_plugin.web.turns import Busy, Dropped, Turns
 from dcmn_plugin.web.uploads import Upload, Uploads
@@ -211,6 +212,10 @@ def _add_guards(app: Flask) -> None:
     @app.errorhandler(InputError)
     def bad_input(error: InputError) -> tuple[Any, int]:
         return refuse(str(error), 400, typed())
+
+    @app.errorhandler(ServerError)
+    def model_failed(error: ServerError) -> tuple[Any, int]:
+        return refuse(str(error), 502, typed())
 
     @app.errorhandler(RequestEntityTooLarge)
     def too_large(error: HTTPException) -> tuple[Any, int]:

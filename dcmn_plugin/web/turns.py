@@ -87,7 +87,7 @@ class Turns:
                 first = min(
                     (each for each in self.jobs if each.size), key=lambda each: each.size or 0, default=job
                 )
-                if not job.size or first is job or time.monotonic() >= end:
+                if not job.size or first is job or self._model.at_once or time.monotonic() >= end:
                     return
                 self._changed.wait(BETWEEN_CHECKS)
         raise Dropped
@@ -124,7 +124,8 @@ class Turns:
             with self._alone, register_module_forward_pre_hook(give_way):
                 yield
 
-        lines = self._model.predict_passages(passages, DEFAULT_BATCH_SIZE // 2, turn=turn)
+        batch_size = self._model.at_once or DEFAULT_BATCH_SIZE // 2
+        lines = self._model.predict_passages(passages, batch_size, turn=turn)
         return flatten(line["answers"] for line in lines)
 
     def warm_up(self) -> None:

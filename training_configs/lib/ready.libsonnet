@@ -17,6 +17,9 @@
     data_loader: { type: 'questions', batch_size: 16 },
     evaluation: { type: 'per_question' },
   },
+  scored(scorer, temperature=1):: self.model(null) + {
+    model: { type: 'scored', scorer: scorer, temperature: temperature },
+  },
   // What a hub name or a folder gets as MODEL.
   published(model_name, kind):: self.model(self[kind](model_name)),
 }
