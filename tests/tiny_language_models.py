@@ -23,7 +23,7 @@ def save_t5(folder, model_type="t5", **changes):
     return str(folder)
 
 
-def save_chat_model(folder, model_type, template=TEMPLATE):
+def save_chat_model(folder, model_type, template=TEMPLATE, dtype=torch.float32, **changes):
     pairs = Tokenizer(models.BPE())
     pairs.pre_tokenizer, pairs.decoder = (
         pre_tokenizers.ByteLevel(add_prefix_space=False),
@@ -40,6 +40,6 @@ def save_chat_model(folder, model_type, template=TEMPLATE):
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     settings = SIZES | {"vocab_size": len(tokenizer) + 1, "num_key_value_heads": 1, "initializer_range": 0.2}
-    config = AutoConfig.for_model(model_type, **settings, tie_word_embeddings=model_type == "llama")
-    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    config = AutoConfig.for_model(model_type, **settings | changes, tie_word_embeddings=model_type == "llama")
+    AutoModelForCausalLM.from_config(config, dtype=dtype).save_pretrained(folder)
     return str(folder)

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import transformers
 from allennlp.common.checks import ConfigurationError
 from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import tqdm
 from transformers import AutoConfig, PreTrainedConfig
 
@@ -30,8 +31,11 @@ class _Hidden(tqdm):
         super().__init__(*args, **kwargs | {"disable": True})
 
 
-def fetch(model_name: str) -> str:
-    """The model's folder. A download is announced, and once it is done the network is never asked again."""
+def fetch(model_name: str, check: Callable[[str], None] | None = None) -> str:
+    """The model's folder. A download is announced, and once it is done the network is never asked again.
+
+    Before any weights are downloaded, `check` is given a folder with the other files, and may refuse it.
+    """
     if Path(model_name).is_dir():
         return model_name
     for weights in _WEIGHT_FILES:
@@ -45,12 +49,19 @@ def fetch(model_name: str) -> str:
                 model_name, **_wanted(model_name, weights), dry_run=True, tqdm_class=_Hidden
             )
             if any(Path(file.filename).match(weights) for file in files):
+                if check:
+                    small = _wanted(model_name, weights) | {"allow_patterns": _SMALL_FILES}
+                    check(snapshot_download(model_name, **small, tqdm_class=_Hidden))
                 size = sum(file.file_size for file in files if file.will_download)
                 logger.warning("Downloading %s (%.1f GB) from huggingface.co, once", model_name, size / 1e9)
                 return snapshot_download(model_name, **_wanted(model_name, weights))
         cause = "it has no weights for torch"
+    except ConfigurationError:
+        raise
     except Exception as error:  # the hub's client lets its network library's errors through
-        cause = " ".join(str(error.__cause__ or error).split())
+        # The hub's own words say what to do, such as to log in for a gated model.
+        telling = error if isinstance(error, HfHubHTTPError) else error.__cause__ or error
+        cause = " ".join(str(telling).split())
     raise ConfigurationError(f"{model_name}: no such file or folder, and it cannot be downloaded: {cause}")
 
 

@@ -1,11 +1,12 @@
 """Eq. 1: passages in, the encoder's vectors for each passage, question and option out."""
 
+from functools import partial
 from typing import Self
 
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 
-from dcmn_plugin.backbones.chat import ChatModel
+from dcmn_plugin.backbones.chat import ChatModel, check_chat_model
 from dcmn_plugin.backbones.loading import load_encoder
 from dcmn_plugin.backbones.pretrained import fetch, load_tokenizer
 from dcmn_plugin.backbones.readout import T5Decoder
@@ -106,12 +107,9 @@ class ChatEmbedder(RowEmbedder):
         saved_encoder: str | None = None,
     ) -> None:
         super().__init__(window_tokens, serialization_dir)
-        folder = saved_encoder or fetch(model_name)
+        check = partial(check_chat_model, model_name=model_name)
+        check(folder := saved_encoder or fetch(model_name, check))
         tokenizer = TextTokenizer(load_tokenizer(folder))
-        if not tokenizer.pretrained.chat_template:
-            raise ConfigurationError(
-                f"{model_name} is neither a T5 model nor a chat model, so it cannot answer untrained"
-            )
         self.backbone = ChatModel(folder, saved_encoder is None, tokenizer.letters())
         self.config, self.standardiser, self.overlap = self.backbone.config, None, None
         window = getattr(self.config.get_text_config(), "max_position_embeddings", max_length)

@@ -11,6 +11,7 @@ from allennlp.common.params import parse_overrides
 from allennlp.models import Model
 from allennlp.models.archival import CONFIG_NAME
 
+from dcmn_plugin.backbones.chat import check_chat_model
 from dcmn_plugin.backbones.pretrained import fetch, load_config
 from dcmn_plugin.backbones.readout import T5_TYPES
 from dcmn_plugin.models.served.address import NamedByConfig, split_served
@@ -46,7 +47,12 @@ def ready_config(model: str) -> Params | None:
     if not (_is_published_folder(path) or _is_hub_name(model)):
         return None
     name = str(path.resolve()) if path.exists() else model
-    kind = "t5" if load_config(fetch(name)).model_type in T5_TYPES else "chat"
+
+    def check(folder: str) -> None:
+        if load_config(folder).model_type not in T5_TYPES:
+            check_chat_model(folder, name)
+
+    kind = "t5" if load_config(fetch(name, check)).model_type in T5_TYPES else "chat"
     snippet = (
         f"(import {json.dumps(str(configs / 'lib/ready.libsonnet'))}).published({json.dumps(name)}, '{kind}')"
     )

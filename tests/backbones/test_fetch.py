@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
+from huggingface_hub.errors import GatedRepoError
 
 import dcmn_plugin
 from dcmn_plugin.backbones import pretrained
@@ -76,3 +77,27 @@ def test_a_ready_model_is_asked_for_by_its_commit(name, language_models, monkeyp
         Params.from_file(ROOT / f"training_configs/ready/{name}.jsonnet")["model"]["embedder"]["model_name"]
     )
     assert re.fullmatch("[0-9a-f]{40}", *revisions)
+
+
+def test_a_model_that_cannot_answer_is_refused_before_its_weights_come(encoders, monkeypatch):
+    def snapshot_download(name, allow_patterns, local_files_only=False, dry_run=False, **others):
+        if local_files_only:
+            raise FileNotFoundError
+        if dry_run:
+            return [SimpleNamespace(filename="model.safetensors", file_size=1, will_download=True)]
+        assert "safetensors" not in str(allow_patterns)
+        return encoders["bert"]
+
+    monkeypatch.setattr(pretrained, "snapshot_download", snapshot_download)
+    with pytest.raises(ConfigurationError, match=r"^owner/model is neither a T5 model nor a chat model"):
+        dcmn_plugin.load("owner/model")
+
+
+def test_a_gated_model_says_to_log_in(monkeypatch):
+    def snapshot_download(name, **others):
+        response = SimpleNamespace(headers={}, request=None)
+        raise GatedRepoError("Access is restricted. Please log in.", response=response) from OSError("401")
+
+    monkeypatch.setattr(pretrained, "snapshot_download", snapshot_download)
+    with pytest.raises(ConfigurationError, match="Please log in"):
+        dcmn_plugin.load("owner/model")

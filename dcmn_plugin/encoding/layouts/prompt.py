@@ -1,7 +1,10 @@
 """The layouts that word a question for an instruction-tuned model."""
 
 import re
+from datetime import datetime
+from functools import partial
 from string import ascii_uppercase
+from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 
@@ -83,7 +86,12 @@ class PromptLayout(Layout):
         return placements
 
 
-_MESSAGE = "DCMN_MESSAGE"
+_MESSAGE, _REPLY = "DCMN_MESSAGE", "DCMN_REPLY"
+# A template may print the date, and an answer must not change with it. This hides transformers' clock.
+_DAY = datetime(2025, 1, 1)
+_CODES = "".join(f"|replace('%{code}', '{_DAY.strftime('%' + code)}')" for code in "aAbBdHIjmMpSyY")
+_STOPPED_CLOCK = "{% macro strftime_now(form) %}{{ form|replace('%-', '%')" + _CODES + " }}{% endmacro %}"
+_OPEN_THOUGHT = re.compile(r"([<\[])((?:\w+:)?think\w*[>\]])\s*$", re.IGNORECASE)
 
 
 class ChatLayout(PromptLayout):
@@ -91,22 +99,36 @@ class ChatLayout(PromptLayout):
 
     def __init__(self, tokenizer: TextTokenizer, max_length: int, instruction: str) -> None:
         super().__init__(tokenizer, max_length)
-        # A template may print the date, and an answer must not change with it.
-        conversation = tokenizer.pretrained.apply_chat_template(
-            [{"role": "user", "content": _MESSAGE}],
-            tokenize=False,
-            add_generation_prompt=True,
-            enable_thinking=False,
-            date_string="1 Jan 2025",
-        )
-        before, found, after = conversation.partition(_MESSAGE)
-        if not found:
-            raise ConfigurationError("this model's chat template leaves the user's message out")
+        before, after = _around_the_message(tokenizer.pretrained)
 
-        def with_special_tokens(text: str) -> list[int]:
+        def starting(text: str) -> list[int]:
             return tokenizer.pretrained(text, add_special_tokens=False)["input_ids"]
 
-        self._opening = with_special_tokens(before + instruction)
-        self._before_question, self._before_options = with_special_tokens("\n\nQuestion:"), []
-        self._letters = [with_special_tokens(f"\n{letter}.") for letter in ascii_uppercase]
-        self._closing = with_special_tokens(f"{after}Answer:")
+        def following(text: str) -> list[int]:
+            """SentencePiece puts a space before whatever comes first, so a digit takes that place."""
+            return starting(f"1{text}")[len(starting("1")) :]
+
+        self._opening = starting(before + instruction)
+        self._before_question, self._before_options = following("\n\nQuestion:"), []
+        self._letters = [following(f"\n{letter}.") for letter in ascii_uppercase]
+        self._closing = following(f"{after}Answer:")
+
+
+def _around_the_message(tokenizer: Any) -> tuple[str, str]:
+    """The template's text before a user's message, and from there to a reply that comes with no thinking."""
+    render = partial(
+        tokenizer.apply_chat_template,
+        tokenize=False,
+        enable_thinking=False,
+        date_string=_DAY.strftime("%d %b %Y"),
+        chat_template=_STOPPED_CLOCK + tokenizer.get_chat_template(),
+    )
+    asked = [{"role": "user", "content": _MESSAGE}]
+    before, found, after = render(asked, add_generation_prompt=True).partition(_MESSAGE)
+    if not found:
+        raise ConfigurationError("this model's chat template leaves the user's message out")
+    # Some put more before a reply than they prompt with, as gpt-oss names the channel for a final answer.
+    replied = render([*asked, {"role": "assistant", "content": _REPLY}]).partition(_MESSAGE)[2]
+    lead, found, _ = replied.partition(_REPLY)
+    after = lead if found and lead.startswith(after) else after
+    return before, _OPEN_THOUGHT.sub(r"\1\2\n\n\1/\2\n\n", after)
