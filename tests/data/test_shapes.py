@@ -106,6 +106,7 @@ def test_a_fields_name_says_how_it_counts_even_among_digits(record):
     "header",
     [
         ["Story", "Stem", "Choice 1", "Choice 2", "Choice 3", "Choice 4", "Correct"],
+        ["Story content", "Ques", "op1", "op2", "op3", "op4", "CorrectOpt"],
         ["Reading passage", "Questions", "(a)", "(b)", "(c)", "(d)", "Answer key"],
         ["CONTEXT", "Question text", "Answer A", "Answer B", "Answer C", "Answer D", "Right answer (A-D)"],
     ],
@@ -115,6 +116,29 @@ def test_the_usual_headings(tmp_path, header):
     numbered_rows = [[f"{number or 'Question #'}", *row, "N"] for number, row in enumerate(rows)]
     numbered_rows[1:] = [[*row[:-1], ""] for row in numbered_rows[1:]]
     assert read(saved_table(tmp_path, numbered_rows)) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"q": "Who?", "o": ["Tom", "Ann"], "a": "B"},
+        {"title": "Who?", "variants": [{"value": "Tom", "score": 0}, {"value": "Ann", "score": 2}]},
+    ],
+)
+def test_a_quiz_apps_own_names(record):
+    assert read([record]) == [("", "Who?", ("Tom", "Ann"), 1)]
+
+
+def test_a_row_with_no_options_and_no_key_is_counted(tmp_path, caplog):
+    rows = [["question", "A", "B", "answer"], ["Explain why.", "", "", ""], ["Who?", "Tom", "Ann", "B"]]
+    assert read(saved_table(tmp_path, rows)) == [("", "Who?", ("Tom", "Ann"), 1)]
+    assert "1 without options" in caplog.text
+
+
+def test_tags_and_stars_that_are_read_as_text_are_named(caplog):
+    read([{"passage": f"<p>{FERRY}</p>", "question": "Who?", "options": ["Tom", "*Ann"]}])
+    assert "the passage has HTML tags" in caplog.text
+    assert "a sign on one option may mark the key" in caplog.text
 
 
 def test_a_kahoot_workbook(tmp_path):

@@ -26,7 +26,11 @@ _SEVERAL_ANSWERS = re.compile(r"checkbox|multi(ple)?(choice)?(select|answer|resp
 _NO_OPTIONS = re.compile(
     r"essay|short|open|fill|blank|gap|free|match|numer|text|order|writ|poll|draw|true|complet"
 )
-_NO_SENTENCE = re.compile(r"[\w/-]{1,20}(?: [\w-]{1,20}){0,2}", re.ASCII)
+_ODD_PASSAGES = {
+    "is only a word or two": re.compile(r"\A[\w/-]{1,20}(?: [\w-]{1,20}){0,2}\Z", re.ASCII),
+    "has HTML tags": re.compile(r"\A\s*<(?:p|div|h\d)\b"),
+}
+_STARRED = re.compile(r"^[*✓✔✅] ?\w|\w ?[*✓✔✅]$|\((?i:correct)\)$")
 _MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _SLIPS = {
     "a cell shows a formula's error, such as #REF! or #NAME?, in place of its text": re.compile(
@@ -78,11 +82,11 @@ def with_doubts(entries: Iterable[Entry], settings: Settings) -> Iterator[Entry]
         yield entry
         if not isinstance(entry, Passage):
             continue
-        if _NO_SENTENCE.fullmatch(entry.text):
-            places.setdefault("the passage is only a word or two, and is read as it is", []).append(
-                entry.source
-            )
+        for oddity in (oddity for oddity, sign in _ODD_PASSAGES.items() if sign.search(entry.text)):
+            places.setdefault(f"the passage {oddity}, and is read as it is", []).append(entry.source)
         for question in entry.questions:
+            if question.answer is None and sum(map(bool, map(_STARRED.search, question.options))) == 1:
+                places.setdefault("a sign on one option may mark the key", []).append(question.source)
             for name, value in islice(question.unused, room) if room else ():
                 room -= 1
                 if doubt := _doubt(name, value, entry, question, unwanted):

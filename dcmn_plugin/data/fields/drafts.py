@@ -69,6 +69,8 @@ def options_in_one_field(value: Any, name: str) -> Options:
         labels = labels if None in shorter else shorter
     flags = [_first(option, OPTION_IS_RIGHT_NAMES, None) for option in objects]
     options = _labelled(texts, [] if labels == texts else [label for label in labels if label is not None])
+    scores = [_first(option, ("score", "points", "fraction"), None) for option in objects]
+    flags = list(map(bool, scores)) if scores.count(0) == len(scores) - 1 else flags
     right = tuple(index for index, flag in enumerate(flags) if str(flag).lower() in ("true", "1", "yes"))
     return Options(options.texts, options.labels, right)
 

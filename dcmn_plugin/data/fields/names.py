@@ -33,8 +33,12 @@ NAMES: dict[str, list[str | Name]] = {
         "premise",  # COPA
         "ctx",  # HellaSwag
         "sent1",  # SWAG
-        *("passage content", "passage body", "story text", "article text", "excerpt"),
-        *("comprehension", "paragraph text", "source text", "stimulus text", "reading material"),
+        *(
+            f"{thing} {part}"
+            for thing in ("passage", "story", "article", "reading", "paragraph", "stimulus")
+            for part in ("text", "content", "body", "html")
+        ),
+        *("excerpt", "comprehension", "source text", "reading material", "文章"),
         *(Name(name, beside="questions") for name in ("body", "content", "paragraphs")),
         "text",
     ],
@@ -50,18 +54,13 @@ NAMES: dict[str, list[str | Name]] = {
         Name("goal", beside="sol1"),  # PIQA
         Name("sentence", beside="option1"),  # WinoGrande
         Name(NO_QUESTION, beside="ctx"),  # HellaSwag
-        *("question content", "question title", "statement", "q", "text"),
+        *("question content", "question title", "question description", "statement"),
+        *("ques", "qn", "q", "题目", "题干", "text"),
     ],
     "options": [
-        "options",
-        "choices",
-        "answer choices",
-        "answer options",
-        "answers",
-        "endings",
-        "choice",
-        "opts",
-        "alternatives",
+        *("options", "choices", "answer choices", "answer options", "answers", "endings", "choice", "opts"),
+        *("alternatives", "variants", "possible answers"),
+        Name("o", beside="q"),
         *DISTRACTOR_LISTS,
     ],
     "answer": [
@@ -84,6 +83,8 @@ NAMES: dict[str, list[str | Name]] = {
         *("right answer", "answer letter", "correct letter", "answer index", "answer idx", "correct index"),
         *(f"correct {thing} {label}" for thing in ("answer", "option", "choice") for label in _KEY_LABELS),
         *("correct idx", "correct id", "correct key", "correct response", "correct ans", "right option"),
+        *("correct opt", "correct op", "true answer", "答案", "正确答案"),
+        Name("a", beside="q"),
         *("correct", "key", "ans", "answers", "gold label", "gold", "label", "target", "solution"),
     ],
     "id": [
@@ -109,21 +110,13 @@ NOT_ONLY_KEY_NAMES = ("correct", "key", "gold", "label", "target", "solution")
 # What stands before the letter or number when each option has a field of its own.
 OPTION_PREFIXES = (
     *("option", "choice", "answer", "answeroption", "answerchoice", "mcanswer", "alternative", "response"),
-    *("ending", "opt", "ans", "sol", ""),
+    *("ending", "opt", "ans", "sol", "", "op", "variant", "选项", "o", "c", "a"),
 )
 # The same for sets that give the right answer as text, beside the wrong ones.
 DISTRACTOR_PREFIXES = ("distractor", "incorrectanswer", "wronganswer", "incorrect", "wrong")
 # In an option that is an object, such as {"label": "A", "text": "Oak"}.
-OPTION_TEXT_NAMES = (
-    "text",
-    "option",
-    "choice",
-    "answer",
-    "content",
-    "optiontext",
-    "answertext",
-    "choicetext",
-)
+OPTION_TEXT_NAMES: tuple[str, ...] = ("text", "option", "choice", "answer", "content")
+OPTION_TEXT_NAMES += ("optiontext", "answertext", "choicetext")
 OPTION_LABEL_NAMES = ("label", "letter", "key", "id")
 OPTION_IS_RIGHT_NAMES = ("correct", "iscorrect", "isright", "isanswer")
 _KEY_NAME = re.compile(

@@ -29,6 +29,7 @@ _DITTO = re.compile(
     r'\(?(same( passage| text)?( as (above|before|previous))?|(see|as) above|ditto)\.?\)?|["\u3003]',
     re.IGNORECASE,
 )
+_ASKED = ("question", "answer")
 _QUESTION_NUMBER = re.compile(r"Q?\d+\.?", re.IGNORECASE)
 
 
@@ -176,11 +177,12 @@ def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | E
     for row in table.rows:
         filled = sum(at < len(row.cells) and not is_blank(row.cells[at]) for at in option_places)
         kind = other_kind(zip(table.names, row.cells, strict=False), filled >= min(2, len(option_places)))
+        wording, key = (row.shown(places.get(shape.fields.get(role, ""), len(row.cells))) for role in _ASKED)
         if not filled and not kind and (found := _passage_row(row, places, shape)):
             above, has_own_rows = Passage(found[0], ()), True
             yield found[1]
-        elif kind and row.shown(places.get(shape.fields.get("question", ""), 0)):
-            yield Skipped(kind, row.source)
+        elif wording and (kind or not (filled or key or row.fault)):
+            yield Skipped(kind or "without options", row.source)
         else:
             code = row.shown(places[shape.fields["passage_id"]]) if "passage_id" in shape.fields else ""
             goes_on = repeat_passage or has_own_rows or (code and code == code_above)

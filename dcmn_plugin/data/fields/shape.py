@@ -163,6 +163,8 @@ def shape_of(names: tuple[str, ...], mapped: Mapped, is_table: bool = False, nes
 def _take_text_for_question(shape: Shape) -> None:
     if shape.has_options and spellings(shape.fields.get("passage", ""))[0] == "text":
         shape.fields["question"] = shape.fields.pop("passage")
+    elif shape.has_options and not _find(shape, "passage") and "passage" not in shape.fields:
+        _find_field(shape, "question", ["content", "title"])
 
 
 def shaped(record: Any, mapped: Mapped, nested: bool = False) -> tuple[dict[str, Any], Shape]:
