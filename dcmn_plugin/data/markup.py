@@ -12,7 +12,9 @@ from dcmn_plugin.data.documents.blocks import (
     COLOURED,
     HEADING,
     HIGHLIGHTED,
+    ITALIC,
     PICTURE,
+    SOLUTION,
     UNDERLINED,
     Run,
     blocks_of,
@@ -24,28 +26,19 @@ from dcmn_plugin.data.errors import InputError
 
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 _BLOCKS = {"p", "div", "br", "hr", "li", "dt", "dd", "tr", "pre", "blockquote", "figcaption", "caption"}
-_BLOCKS |= {
-    "ol",
-    "ul",
-    "select",
-    "section",
-    "article",
-    "legend",
-    "fieldset",
-    "details",
-    "summary",
-    *_HEADINGS,
-}
+_BLOCKS |= {"ol", "ul", "select", "section", "article", "legend", "fieldset", "details", "summary"}
+_BLOCKS |= {"header", "footer", "main", "aside", "form", *_HEADINGS}
 _CELLS = ("td", "th")
 _UNSEEN = {"script", "style", "head", "template", "nav", "button"}
 _HIDDEN = re.compile(r"display:none|visibility:hidden")
 _NO_CHOICE = re.compile(r"\W*(?:select|choose|$)", re.IGNORECASE)
 _LOOKS = {"b": BOLD, "strong": BOLD, "mark": HIGHLIGHTED, "u": UNDERLINED, "pre": CODE}
-_LOOKS |= dict.fromkeys(_HEADINGS, HEADING)
+_LOOKS |= {"i": ITALIC, "em": ITALIC} | dict.fromkeys(_HEADINGS, HEADING)
 _STYLES = {
     BOLD: re.compile(r"font-weight:(?:bold|[6-9]00)"),
     UNDERLINED: re.compile(r"text-decoration[\w-]*:underline"),
 }
+NAMES_A_SOLUTION = re.compile(r"(?<![-\w])(?:answer|solution|explanation)\W*(?:<|$)", re.IGNORECASE)
 _COLOUR = re.compile(r"(?<![\w-])(background(?:-color)?|color):([^;!]+)")
 _LIST_KINDS = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
 _LIST_KINDS |= {"lower-roman": "i", "upper-roman": "I", "none": ""}
@@ -169,8 +162,11 @@ def _look(element: etree._Element, style: str) -> int:
     look = _LOOKS.get(tag_of(element), 0) | sum(own for own, rule in _STYLES.items() if rule.search(style))
     for name, value in _COLOUR.findall(f"{style};color:{element.get('color', '')}"):
         look |= (COLOURED if name == "color" else HIGHLIGHTED) * _is_css_colour(value)
-    # Style sheets are not read, but this class says what it is for.
-    return look | HIGHLIGHTED * ("correct" in element.get("class", "").split())
+    # Style sheets are not read, but these classes say what they are for.
+    classes = element.get("class", "").split()
+    summary = element.xpath("summary//text()") if element.tag == "details" else []
+    is_solution = any(map(NAMES_A_SOLUTION.search, [*classes, *summary]))
+    return look | HIGHLIGHTED * ("correct" in classes) | SOLUTION * is_solution
 
 
 def _is_css_colour(value: str) -> bool:

@@ -84,6 +84,27 @@ DOCUMENTS = {
         + "</div>"
         for number, (text, asked, options, key) in enumerate(CLEAN, 1)
     ),
+    "folded.md": written(
+        "{}\n",
+        "{}. {}",
+        *["- {}. {}"] * 2,
+        "<details><summary>Answer</summary>\n\n**{}**\n\nOne must read it twice.\n\n</details>\n",
+    ),
+    "solutions.html": written(
+        "<p>{}</p>", "<p>{}. {}", *["<p>{}. {}"] * 2, '<div class="answer">Answer: {}<p>Read it twice.</div>'
+    ),
+    "italic.md": written("{}\n", "{}. {}", "{}. {}", "{}. *{}*", "\n"),
+    "marked by a script.html": "".join(
+        f"<p>{text * (number % 2)}</p><p>{number}. {asked}</p>"
+        + "".join(
+            f"<input type=radio name=q{number} value=v{at} {'checked' * (not at)}>{option}"
+            for at, option in enumerate(options)
+        )
+        + f"<script>score += q{number} == 'v{key}'</script>"
+        for number, (text, asked, options, key) in enumerate(CLEAN, 1)
+    ),
+    "rows.md": "# Unit 4\n\n| Passage | Question | A | B | C | D | Answer |\n|---|\n"
+    + "".join(f"|{text}|{asked}|{'|'.join(options)}|{'ABCD'[key]}|\n" for text, asked, options, key in CLEAN),
     "both signs.gift": written("{}\n", "::{}::{}{{", "~{1}#As 1 = 2", "~={1}", "}}\n"),
     "quiz.gift": written("{}\n", "// a note\n::Q{}::[html]<p>{}</p>{{", "~{1}#No", "={1}", "####Why}}\n"),
     "gift.txt": written("{}\n", "::{}:: {} {{", "~%-25%{1}", "~%100%{1}", "}}\n"),
@@ -198,6 +219,13 @@ def test_a_pdf_keeps_powers_and_drawn_blanks(tmp_path):
 def test_a_pdfs_highlight_is_a_key(tmp_path, behind, annotations):
     path = saved_pdf(tmp_path, behind + drawn("1. Who?\nA) Tom\nB) Noor\nC) Ann"), annotations=annotations)
     assert read(path) == [("", "Who?", ("Tom", "Noor", "Ann"), 1)]
+
+
+def test_a_pdfs_widely_spaced_passage_keeps_its_sentences(tmp_path):
+    passage = "The ferry to Lunde leaves at seven, and its crew tell the same\n\nstory. It is a long one."
+    above = "Directions: Read each passage.\nYou have an hour for the questions.\nPASSAGE 1 - Questions 1-1"
+    page = drawn(f"{above}\n{passage}\n1. When?\nA) Six\nB) Seven\nC) Ten")
+    assert read(saved_pdf(tmp_path, page))[0][0] == passage.replace("\n\n", " ")
 
 
 def test_a_scan_is_named(tmp_path, caplog):

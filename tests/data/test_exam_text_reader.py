@@ -84,6 +84,29 @@ TYPED = {
     "key list under a longer heading": NO_KEYS
     + "\nAnswers to the quiz\n1. At seven\n2. Dogs\n3. A. It says so.\n4. D",
     "a lone letter for each key": edited("Answer: ", ""),
+    "a letter and a reason for each key": edited("Answer: (.)", r"(\1) - The text says so."),
+    "keys with no numbers": NO_KEYS + "\nAnswers\nB, C, A, D",
+    "options for keys": NO_KEYS
+    + "\nAnswers:\nb) At seven\nc) Dogs\na) To keep snails away\nd) Her neighbour",
+    "keys that go through the options": NO_KEYS
+    + "\nAnswer Key & Explanations\n"
+    + "".join(f"{at}. ({key}) It fits. (A) is one, (B) is two.\n" for at, key in enumerate("BCAD", 1)),
+    "numbered keys of numbered options": relabelled(["(1)", "(2)", "(3)", "(4)"], NO_KEYS)
+    + "\nAnswers:\n1. (2)\n2. (3)\n3. (1)\n4. (4)",
+    "key before the number": edited(r"^(\d\..*(?:\n.*){4})\nAnswer: (.)", r"( \2 ) \1"),
+    "a rationale": edited("(Answer: .)", r"\1 Rationale\n\nChoice A is incorrect, as the text says."),
+    "explanations that echo their questions": edited(
+        r"^\d\. (.*)\?\nA\) (.*)(?:\n.*){4}", r"\g<0>\n\nAs to \1, it is not \2."
+    ),
+    "letters in circles": edited(r"^([A-D])\) ", lambda match: chr(ord(match[1]) - ord("A") + ord("Ⓐ"))),
+    "ticks and crosses": edited(
+        r"^([A-D]\).*)", r"\1 ❌", edited(rf"^(.\) (?:{RIGHT}))$", r"✅ \1", NO_KEYS)
+    ),
+    "options parted by bars": edited(r"\n([B-D]\))", r" | \1"),
+    "points": edited(r"^(\d)\. ", r"Question \1 of 4 (2 points)\n"),
+    "a number that runs on": edited(r"\n+([24])\. ", r" Question \1:\n", NO_KEYS) + "\n1-4 BCAD",
+    "an option that runs on": edited(r"^(\d)\. (\w+) (.*)\nA\)", r"\1. \2\n\3 A)"),
+    "bold in plain text": edited(rf"({RIGHT})$", r"**\1**", NO_KEYS),
     "key table": NO_KEYS + "\nAnswers\n1\t2\t3\t4\nB\tC\tA\tD",
     "key ranges": NO_KEYS + "\n1-2 BC  3-4 AD",
     "keys after each passage": edited("^Passage 2", "Key: 1 B 2 C\n\nPassage 2", NO_KEYS) + "Key: 3 A 4 D",
@@ -135,6 +158,34 @@ def test_a_paper_as_people_type_it(tmp_path, text):
     assert read_with_warnings(saved(tmp_path / "paper.txt", text)) == (CLEAN, "")
 
 
+@pytest.mark.parametrize("sign", ["#{}", "{} +", "{} (right)"])
+def test_an_unknown_sign_on_one_option_is_named(tmp_path, sign):
+    text = edited(f"({RIGHT})$", sign.format(r"\1"), NO_KEYS)
+    _, warnings = read_with_warnings(saved(tmp_path / "paper.txt", text))
+    assert f"Questions 1 to 4: {sign.format('').strip()!r} may mark the key" in warnings
+
+
+@pytest.mark.parametrize(
+    "form", ["{}. {}\n\n{} Use the text.", "Question {}\nPassage:\n{}\nQuestion:\n{} Use the text.\nOptions:"]
+)
+def test_a_passage_between_a_number_and_its_wording(tmp_path, form):
+    text = "".join(
+        form.format(number, passage, asked)
+        + "".join(f"\n{'*' * (at == key)}{'ABCD'[at]}) {option}" for at, option in enumerate(options))
+        + "\n\n"
+        for number, (passage, asked, options, key) in enumerate(CLEAN, 1)
+    )
+    expected = [(passage, f"{asked} Use the text.", *rest) for passage, asked, *rest in CLEAN]
+    assert read_with_warnings(saved(tmp_path / "paper.txt", text)) == (expected, "")
+
+
+def test_a_long_explanation_in_a_paper_with_no_passages(tmp_path):
+    why = "\nThe ferry cannot leave at noon or at nine, since the harbour is dry by then."
+    assert read_paper(tmp_path, edited("^Answer: B", f"Answer: B\n{why} A ticket says so.", NO_PASSAGES)) == (
+        WITHOUT_PASSAGES
+    )
+
+
 def test_keys_may_be_absent_or_left_to_fill_in(tmp_path):
     unkeyed = [(*rest, None) for *rest, _ in CLEAN]
     assert (
@@ -155,6 +206,7 @@ def test_aiken(tmp_path, between):
         "1. Dig the bed.\n2. Plant the beans.\n3. Spread the ash.",
         "A: Did you plant beans?\nB: Yes.\nA: Where?\nB: By the wall.",
         "The Garden\nA. Noor planted beans.\nB. Snails ate them.",
+        "Noor told a\nstory. It was about the\ntext.",
         "Mark read the letter.\nDate: 4 May",
         "A bean grew.\nI ate it.\n\n1945 was dry.\n3.5 metres was its height.",
     ],
@@ -206,7 +258,8 @@ DOUBTFUL = {
     ":13: Question 2 is left out: 'D) Only the crew' does not": (edited(r"^C\) Dogs\n", ""), WITHOUT_2),
     ":13: Question 2 is left out: its options do not run": (edited(r"^A\) Bicycles\n", ""), WITHOUT_2),
     ":33: Question 7: a key is listed, but no such": (NO_KEYS + "\n1-4 BCAD 7. C", CLEAN),
-    ":34: left out, though it looks like a key": (NO_KEYS + "\nAnswers\nB, C, A, D", UNKEYED),
+    ":34: 3 keys with no numbers are not used": (NO_KEYS + "\nAnswers\nB, C, A", UNKEYED),
+    ':33: left out, though it looks like a key: "Tutor': (NO_KEYS + "\nTutor's key:\nAt seven", UNKEYED),
     ":33: left out, though it looks like a key": (NO_KEYS + "\n1-4 BCA", UNKEYED),
     ":30: Questions 4 to 5: not found between 3 and 6": (edited("^4", "6"), CLEAN),
     ":30: the number 3 is repeated": (edited("^4", "3"), CLEAN),

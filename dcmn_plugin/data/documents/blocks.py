@@ -8,7 +8,9 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 # A look is a sum of these.
-BOLD, COLOURED, HIGHLIGHTED, UNDERLINED, HEADING, CODE = 1, 2, 4, 8, 16, 32
+BOLD, COLOURED, HIGHLIGHTED, UNDERLINED, HEADING, CODE, ITALIC = 1, 2, 4, 8, 16, 32, 64
+# Of the part of a page that shows a question's answer.
+SOLUTION = 128
 BLANK, BULLET, PICTURE = "____", "\u2022 ", "[picture]"
 _SPACE_TO_WRITE = re.compile(r"[^\S\n]{2,}|\t|^ (?=\d+ $)|(?<=^ \d) $|(?<=^ \d\d) $")
 _ROMAN = {"c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}

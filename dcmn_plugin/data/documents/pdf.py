@@ -178,7 +178,7 @@ def _page(layout: LTPage, drawn: list[LTItem], highlights: list[LTComponent]) ->
     filled = (each for each in drawn if isinstance(each, LTCurve) and each.fill and 5 < each.height < 30)
     highlights = [*highlights, *(each for each in filled if _is_coloured(each.non_stroking_color))]
     is_a_picture = len(pieces) < _MARGIN_ROWS and any(isinstance(each, LTImage) for each in drawn)
-    has_unknown_letters = any("(cid:" in piece.get_text() for piece in pieces)
+    has_unknown_letters = any(re.search(r"\(cid:|\0", piece.get_text()) for piece in pieces)
     return _Page(
         pieces,
         rules if len(rules) < _MOST_RULES else [],

@@ -15,6 +15,7 @@ from dcmn_plugin.data.documents.blocks import (
     COLOURED,
     HEADING,
     HIGHLIGHTED,
+    ITALIC,
     PICTURE,
     UNDERLINED,
     Block,
@@ -133,6 +134,7 @@ def _look(run: Any, styles: "_Styles") -> int:
     )
     return (
         BOLD * (styles.of_run(run, "b") not in _OFF)
+        | ITALIC * (styles.of_run(run, "i") not in _OFF)
         | UNDERLINED * (styles.of_run(run, "u") not in _OFF)
         | COLOURED * is_coloured(styles.of_run(run, "color"))
         | HIGHLIGHTED * is_lit

@@ -69,7 +69,8 @@ def check_reading(reading: Reading, read: list[Asked]) -> Iterator[Doubt]:
         yield lost[0].place, f"{named(lost)}: a passage is mentioned, but none was found"
     paragraphs = sum(is_prose([line]) for line in reading.lines)
     mentions = ((asked, patterns.PARAGRAPH_NUMBER.search(asked.text())) for asked in read)
-    if paragraphs and (
+    is_excerpt = any(patterns.PARAGRAPH_NUMBER.match(line.text) for line in reading.lines)
+    if (paragraphs and not is_excerpt) and (
         lost := [asked for asked, match in mentions if match and int(match[1]) > paragraphs + 1]
     ):
         yield lost[0].place, f"{named(lost)}: a paragraph is mentioned that the passage does not reach"
@@ -107,7 +108,9 @@ def _check_question(asked: Asked, usual_options: int) -> Iterator[str]:
             yield f"the last option may hold another: {last.text()!r:.50}"
         elif len(asked.options) < usual_options and not patterns.TRUTH.fullmatch(last.text()):
             yield f"only {len(asked.options)} options were found, where most questions have {usual_options}"
-    if word_count(asked.below) > MOST_QUESTION_WORDS and not any(line.is_remark for line in asked.below):
+    if word_count(asked.below) > MOST_QUESTION_WORDS and not any(
+        line.is_remark or line.is_solution for line in asked.below
+    ):
         yield "the long text under the key is left out as an explanation"
 
 
@@ -135,6 +138,18 @@ def check_for_keys(lines: list[Line]) -> Iterator[Doubt]:
     for line in lines:
         if patterns.LOOKS_LIKE_KEYS.search(line.text) and not line.is_instruction:
             yield line.place, f"not taken for a key, though it looks like one: {line.text!r:.50}"
+
+
+def check_signs(keyless: list[Asked]) -> Iterator[Doubt]:
+    """Any sign may mark the key, if it sets one option apart in most questions."""
+    counts = (
+        Counter(sign for each in asked.options for sign in patterns.SIGN.findall(each.text()))
+        for asked in keyless
+    )
+    lone = Counter(sign for count in counts for sign, times in count.items() if times == 1)
+    for sign, times in lone.most_common(1):
+        if times > max(1, len(keyless) / 2):
+            yield keyless[0].place, f"{named(keyless)}: {sign!r} may mark the key, but is read as text"
 
 
 def _parts_of_questions(lines: list[Line]) -> Iterator[tuple[str, Line]]:

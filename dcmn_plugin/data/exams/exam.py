@@ -18,6 +18,7 @@ from dcmn_plugin.data.exams.checks import (
     check_numbers,
     check_questions,
     check_reading,
+    check_signs,
     named,
     numbered,
 )
@@ -85,12 +86,15 @@ def _items(blocks: Sequence[Block], path: str, formats: Sequence[str]) -> Iterat
     # What is dropped as an explanation or a footer may be all that tells a key.
     if keyless := [asked for asked, given in usable.items() if not given]:
         margins = [Line(block.place, block.text.strip()) for block in blocks if block.is_margin]
+        doubts += check_signs(keyless)
         doubts += check_for_keys(
             [*chain(*(asked.below + asked.wording[1:] for asked in keyless)), *remarks, *margins]
         )
     if unasked:
         numbers = numbered([key.number for key in unasked])
-        doubts.append((unasked[0].place, f"{numbers}: a key is listed, but no such question was found"))
+        doubt = f"{numbers}: a key is listed, but no such question was found"
+        bare = f"{len(unasked)} keys with no numbers are not used, as there are not as many questions"
+        doubts.append((unasked[0].place, doubt if unasked[0].number else bare))
     with_underlining = any(patterns.MENTIONS_UNDERLINING.search(line.text) for line in lines)
 
     for reading in readings:
@@ -200,7 +204,8 @@ def _given_key(text: str, question: Question, formats: Sequence[str]) -> GivenKe
         if same in options:
             return GivenKey.of(question.options[options.index(same)], question, ["text"])
     both = patterns.LETTER_AND_REMARK.fullmatch(text)
-    if both and loose(both[2]).rstrip(".") not in options and not patterns.SECOND_LETTER.search(both[2]):
+    has_second = both and patterns.SECOND_LETTER.search(both[2].partition(". ")[0])
+    if both and loose(both[2]).rstrip(".") not in options and not has_second:
         return GivenKey.of(both[1], question, ["letter"])
     # `b ) Dogs`, `B Dogs` or `Dogs (B)`
     forms = (re.sub(r"^\(?(\w+)\W+", r"\1) ", text), re.sub(r"^(.*) \((\w)\)$", r"\2) \1", text))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from more_itertools import map_reduce
 
-from dcmn_plugin.data.documents.blocks import BOLD, COLOURED, HIGHLIGHTED, UNDERLINED
+from dcmn_plugin.data.documents.blocks import BOLD, COLOURED, HIGHLIGHTED, ITALIC, UNDERLINED
 from dcmn_plugin.data.errors import InputError
 from dcmn_plugin.data.exams import patterns
 from dcmn_plugin.data.exams.lines import Line
@@ -15,6 +15,7 @@ from dcmn_plugin.data.exams.questions import Asked, Option
 from dcmn_plugin.data.found import counted
 
 LOOKS = {BOLD: "bold", COLOURED: "coloured", HIGHLIGHTED: "highlighted", UNDERLINED: "underlined"}
+LOOKS[ITALIC] = "italic"
 UNDER, LISTED = "under its question", "in a list"
 _VERDICTS = {"t": "True", "f": "False", "ng": "Not Given"}
 
@@ -24,6 +25,8 @@ Given = list[tuple[str, str | InputError]]
 
 @dataclass(frozen=True)
 class ListedKey:
+    """In a list with no numbers, `number` is 0."""
+
     number: int
     text: str
     place: int
@@ -45,6 +48,12 @@ def without_key_lists(lines: list[Line]) -> tuple[list[Line], list[ListedKey], l
         is_output = line.is_code and not (heading or under_heading)
         is_question = line.is_bare_option or is_output or _has_options(line, below)
         entries = _entries(text, line.place) if (has_questions or heading) and not is_question else []
+        is_bare = (under_heading and not (keys and keys[-1].number)) or (heading and line.key is None)
+        if is_bare and has_questions and not entries and not numbers and not (is_question and line.text[1:]):
+            letters = (
+                re.findall(r"\w", text) if patterns.BARE_KEYS.fullmatch(text) else [text] * line.is_lettered
+            )
+            entries += [ListedKey(0, each, line.place) for each in letters]
         if heading and has_questions and (entries or (not text and _opens_a_list(line, below))):
             under_heading = True
         elif not entries and not is_question and has_questions:
@@ -127,12 +136,13 @@ def given_keys(questions: list[Asked], listed: list[ListedKey]) -> tuple[dict[As
         keys[asked] = [(UNDER, asked.key)] if asked.key else []
         keys[asked] += [("starred", option.label.name) for option in asked.options if option.is_starred]
         keys[asked] += [(LISTED, key) for key in key_list.take(asked)]
-    # Questions with no numbers take a list in order, if it has just enough keys.
-    unkeyed = [asked for asked in questions if asked.number is None and not keys[asked]]
+    # If the questions or the keys have no numbers, the list is taken in order, if it has just enough keys.
+    unkeyed = [asked for asked in questions if not keys[asked]]
+    numbers = [key.number for key in listed]
     if (
-        unkeyed
-        and [key.number for key in listed] == [*range(1, len(unkeyed) + 1)]
-        and key_list.unasked == listed
+        key_list.unasked == listed
+        and numbers in ([0] * len(unkeyed), [*range(1, len(unkeyed) + 1)])
+        and (not any(numbers) or all(asked.number is None for asked in unkeyed))
     ):
         return keys | {asked: [(LISTED, key.text)] for asked, key in zip(unkeyed, listed, strict=True)}, []
     return keys, key_list.unasked
@@ -198,4 +208,4 @@ def _shares(option: Option, look: int) -> tuple[bool, bool]:
     line, end = option.lines[0], option.label.end
     pairs = [(at < end, bool(own & look)) for at, own in enumerate(line.looks) if line.text[at].isalnum()]
     text = [has for is_label, has in pairs if not is_label]
-    return sum(text) > 0.7 * len(text), any(has for is_label, has in pairs if is_label)
+    return 2 * sum(text) > len(text), any(has for is_label, has in pairs if is_label)

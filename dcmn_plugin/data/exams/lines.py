@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+from unicodedata import normalize
 
-from dcmn_plugin.data.documents.blocks import BULLET, CODE, HEADING, UNDERLINED, Block
+from dcmn_plugin.data.documents.blocks import BULLET, CODE, HEADING, SOLUTION, UNDERLINED, Block
 from dcmn_plugin.data.exams import patterns
 
 LONGEST_INSTRUCTION, LONGEST_HEADING = 300, 100  # characters
+_CIRCLED = {each: f"({normalize('NFKC', each)}) " for each in "ⒶⒷⒸⒹⒺⓐⓑⓒⓓⓔ①②③④⑤"}
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ class Line:
     def heading(self) -> str | None:
         """What follows `Passage 1:`, which may be nothing."""
         match = patterns.PASSAGE_HEADING.fullmatch(self.text)
-        return match["rest"] or "" if match else None
+        rest = (match and match["rest"]) or ""
+        return ("" if patterns.RANGE.match(rest) else rest) if match else None
 
     @cached_property
     def is_section(self) -> bool:
@@ -125,6 +128,10 @@ class Line:
     @property
     def is_code(self) -> bool:
         return bool(self.looks and self.looks[0] & CODE)
+
+    @property
+    def is_solution(self) -> bool:
+        return bool(self.looks and self.looks[-1] & SOLUTION)
 
     @cached_property
     def is_instruction(self) -> bool:
@@ -147,7 +154,7 @@ def whole_lines(blocks: Iterable[Block]) -> Iterator[Line]:
     """Those that are not blank. Joins what a PDF's margin, or an instruction's wrapping, has divided."""
     parts: list[Line] = []
     after_blank = is_full = False
-    for block in blocks:
+    for block in map(_without_circles, blocks):
         # The last two stand around a block of code from Google Docs.
         spaced = re.sub("[\xa0\u2003\u3000\u200b\ufeff\uec02\uec03]", " ", block.text)
         if (text := spaced.strip()) and text != BULLET.strip():
@@ -158,14 +165,25 @@ def whole_lines(blocks: Iterable[Block]) -> Iterator[Line]:
                 yield joined(parts)
                 parts = []
             parts.append(line)
-        after_blank, is_full = not text, block.is_full
+        after_blank, is_full = not text, block.is_full if text else is_full
     yield from [joined(parts)] if parts else []
+
+
+def _without_circles(block: Block) -> Block:
+    """Options may be labelled with letters or numbers in circles."""
+    if block.text.lstrip()[:1] not in _CIRCLED:
+        return block
+    texts = [_CIRCLED.get(each, each) for each in block.text]
+    looks = bytes(look for text, look in zip(texts, block.looks, strict=False) for _ in text)
+    return replace(block, text="".join(texts), looks=looks)
 
 
 def _continues(line: Line, parts: list[Line], is_full: bool) -> bool:
     if parts[-1].text in ("[ ]", "[x]"):
         return True
-    if line.after_blank or line.number is not None or line.is_lettered or line.key is not None:
+    # A PDF's passage may be spaced more widely than its questions.
+    is_parted = line.after_blank and not (is_full and line.text[0].islower())
+    if is_parted or line.number is not None or line.is_lettered or line.key is not None:
         return False
     is_unfinished = parts[-1].text[-1] not in '.?!:"\u201d)_'
     if is_full and is_unfinished and not (line.label or line.text[0].isdigit() or parts[0].is_instruction):

@@ -10,6 +10,7 @@ from more_itertools import chunked, split_before, split_when
 from dcmn_plugin.data.documents.blocks import Block, numeral
 from dcmn_plugin.data.exams import patterns
 from dcmn_plugin.data.exams.lines import Label, Line, joined, whole_lines
+from dcmn_plugin.data.exams.tables import without_tables
 from dcmn_plugin.data.records import letter
 
 MOST_OPTIONS, MOST_UNLETTERED_OPTIONS = 10, 6
@@ -21,7 +22,7 @@ _MARKS = (patterns.TICK_BOX, patterns.BULLET, patterns.ROMAN_LABEL, patterns.VER
 
 
 def exam_lines(blocks: Iterable[Block]) -> list[Line]:
-    lines = list(_divided(_with_lone_letters_joined(list(whole_lines(blocks)))))
+    lines = list(_divided(_with_lone_letters_joined(list(whole_lines(without_tables(blocks))))))
     _order_columns(lines)
     _repair_labels(lines)
     _label_marked_options(lines)
@@ -30,17 +31,20 @@ def exam_lines(blocks: Iterable[Block]) -> list[Line]:
     _label_bare_options(lines)
     _promote_weak_numbers(lines)
     _number_statements(lines)
-    return _with_lone_keys(lines)
+    return _with_bare_keys(lines)
 
 
-def _with_lone_keys(lines: list[Line]) -> list[Line]:
-    """A lone letter after the options names the next passage, unless most questions have one."""
-    lone = {
-        line for above, line in pairwise(lines) if above.is_lettered and re.fullmatch("[A-Fa-f]", line.text)
+def _with_bare_keys(lines: list[Line]) -> list[Line]:
+    """One of the options' letters that stands again under them is the key, if most questions have one."""
+    keys = {
+        line
+        for above, line, below in zip(lines, lines[1:], [*lines[2:], Line(0, "")], strict=False)
+        if above.is_lettered and above.label and line.label and line.label.index <= above.label.index
+        if (line.is_lettered or len(line.text) == 1) and not (below.label and below.label.follows(line.label))
     }
-    if len(lone) <= max(1, 0.7 * _count_lettered(lines)):
+    if len(keys) <= max(1, 0.7 * _count_lettered([line for line in lines if line not in keys])):
         return lines
-    return [Line(line.place, f"Answer: {line.text}") if line in lone else line for line in lines]
+    return [Line(line.place, f"Answer: {line.text}") if line in keys else line for line in lines]
 
 
 def _with_lone_letters_joined(lines: list[Line]) -> list[Line]:
@@ -55,8 +59,20 @@ def _with_lone_letters_joined(lines: list[Line]) -> list[Line]:
 
 def _divided(lines: list[Line]) -> Iterator[Line]:
     starts: list[int] = []
-    for at, line in enumerate(lines):
-        below = lines[at + 1] if at + 1 < len(lines) else Line(0, "")
+    numbers: set[int | None] = set()
+    has_keys = False
+    for line, below in pairwise([*lines, Line(0, "")]):
+        # The explanation of a listed key may go through the options.
+        if (
+            has_keys
+            and line.number
+            and line.number in numbers
+            and patterns.LETTER_AND_REMARK.match(line.body)
+        ):
+            yield line
+            continue
+        has_keys = (has_keys and not line.is_instruction) or _heads_keys(line)
+        numbers.add(line.number)
         starts = _option_starts(
             line, below.label.name if below.label and below.is_lettered else "", bool(starts)
         )
@@ -68,11 +84,16 @@ def _divided(lines: list[Line]) -> Iterator[Line]:
             and re.match(r"B[\W_]", below.text)
         ):
             starts = [line.number_end] * (below.is_lettered or line.body[1:2] == ".")
-        if line.key is None and (key := patterns.KEY_AT_THE_END.search(line.text, line.number_end + 1)):
-            starts = [*(start for start in starts if start < key.start()), key.start()]
-        # A comma may part the options of one line.
-        ends = [*(len(line.text[:start].rstrip().removesuffix(",")) for start in starts), len(line.text)]
+        for run_on in (patterns.KEY_AT_THE_END, patterns.RUN_ON_NUMBER):
+            if line.key is None and (last := run_on.search(line.text, line.number_end + 1)):
+                starts = [*(start for start in starts if start < last.start()), last.start()]
+        # A comma, bar or slash may part the options of one line.
+        ends = [*(len(re.sub(r"(?:,| [|/])$", "", line.text[:at].rstrip())) for at in starts), len(line.text)]
         yield from map(line.piece, [0, *starts], ends) if starts else [line]
+
+
+def _heads_keys(line: Line) -> bool:
+    return line.key is None and bool(patterns.KEYS_HEADING.fullmatch(line.text[:200]))
 
 
 def _option_starts(line: Line, name_below: str, is_in_a_grid: bool) -> list[int]:
@@ -99,9 +120,10 @@ def _option_starts(line: Line, name_below: str, is_in_a_grid: bool) -> list[int]
     # A name such as John B. Smith is no option, least of all when the real option B comes next.
     if not found or name_below == found[0][1]:
         return []
-    if not own and line.number is None and not patterns.ASKS.match(line.text[: found[0].start()].rstrip()):
-        return []
     goes_on_below = bool(name_below) and ord(name_below) - ord(found[-1][1]) in (1, -1)
+    is_asked = own or line.number is not None or patterns.ASKS.match(line.text[: found[0].start()].rstrip())
+    if not is_asked and not (goes_on_below and len(line.text) < LONGEST_BARE_OPTION and found[0].start()):
+        return []
     is_enough = len(found) >= (1 if own else 2) + (not are_apart)
     return [match.start() for match in found] if is_enough or goes_on_below or (own and is_in_a_grid) else []
 
@@ -188,7 +210,7 @@ def _label_numbered_options(lines: list[Line]) -> None:
         are_short = 1 < len(run) <= MOST_UNLETTERED_OPTIONS and not any(
             each.text.endswith("?") for each in run
         )
-        if is_asked and run[0].number == 1 and are_short:
+        if is_asked and run[0].number == 1 and are_short and not (above and _heads_keys(above)):
             runs.append(run)
             group = group[len(run) :]
         is_its_wording = above and not above.body and group and group[0].number is None

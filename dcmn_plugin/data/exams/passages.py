@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from more_itertools import split_before, split_when
 
@@ -37,6 +37,8 @@ class Reading:
     # The last question that the instruction gives it.
     last_number: int | None = None
     asides: int = 0
+    # Whether it stood between its first question's number and wording.
+    is_own: bool = False
 
     def text(self, with_underlining: bool = False) -> str:
         pieces = []
@@ -55,10 +57,7 @@ class Reading:
     def share_about_it(self, questions: list[Asked]) -> float:
         """Of these questions, the share that has a word in common with the passage."""
         own = _topic(self.text())
-        texts = (
-            " ".join([asked.text(), *(option.text() for option in asked.options)]) for asked in questions
-        )
-        return sum(bool(own & _topic(text)) for text in texts) / len(questions)
+        return sum(bool(own & _topic_of([asked])) for asked in questions) / len(questions)
 
     def is_too_short_for(self, questions: list[Asked]) -> bool:
         return len(questions) > 4 and self.words < 10 * len(questions)
@@ -88,11 +87,14 @@ class Reading:
 
 def readings_of(parts: list[Asked | Line]) -> tuple[list[Reading], list[list[Line]]]:
     """Also the runs of lines that are left out."""
-    groups = []
-    for group in split_when(parts, lambda above, below: isinstance(above, Asked) and isinstance(below, Line)):
-        lines = [part for part in group if isinstance(part, Line)]
-        questions = [part for part in group if isinstance(part, Asked)]
-        groups.append((lines, questions, _found_in(lines, questions[0]) if questions else Reading()))
+    runs = [
+        ([part for part in run if isinstance(part, Line)], [part for part in run if isinstance(part, Asked)])
+        for run in split_when(
+            parts, lambda above, below: isinstance(above, Asked) and isinstance(below, Line)
+        )
+    ]
+    _move_echoes(runs)
+    groups = [(lines, asked, _found_in(lines, asked[0]) if asked else Reading()) for lines, asked in runs]
     explanations = _explanations(groups)
     readings, left_out = [Reading()], []
     for lines, questions, found in groups:
@@ -105,11 +107,56 @@ def readings_of(parts: list[Asked | Line]) -> tuple[list[Reading], list[list[Lin
         elif questions and lines:
             readings += _without_passage(readings[-1], others, questions[0])
         for asked in questions:
+            if own := _own_passage(asked, readings[-1]):
+                readings.append(Reading(own, is_announced=True, is_own=True))
+            elif readings[-1].is_own and len(readings[-1].questions) == 1:
+                readings[-1].doubts.append(
+                    "the passage stands in the first of these, but is used for them all"
+                )
             if (last := readings[-1].last_number) and (asked.number or 0) > last:
                 doubt = f"the passage above is for the questions up to {last}, so it is not used"
                 readings.append(Reading(doubts=[doubt]))
             readings[-1].questions.append(asked)
     return list(_without_false_passages([each for each in readings if each.questions])), left_out
+
+
+def _own_passage(asked: Asked, current: Reading) -> list[Line]:
+    """Takes from a wording the passage at its start, if the rest asks about it."""
+    lines = [line for line in asked.wording if not patterns.OPTIONS_HEADING.fullmatch(line.text)]
+    labelled = [at for at, line in enumerate(lines) if patterns.QUESTION_LABEL.match(line.text)]
+    paragraphs = [at for at, line in enumerate(lines) if line.after_blank and at > (not lines[0].body)]
+    cut = (labelled or paragraphs or [0, *(at for at, line in enumerate(lines) if not line.goes_on)])[-1]
+    first, *others = lines[: cut or 1]
+    own = [line for line in (first.piece(first.number_end), *others) if line.text]
+    if not cut or current.is_listening or not is_prose(own) or any(line.is_code for line in own):
+        return []
+    asks = " ".join(line.text for line in lines[cut:])
+    is_meant = labelled or current.is_own or _mentions_a_text(asks)
+    has_room = (current.is_own or not current.lines) and word_count(own) >= FEWEST_PASSAGE_WORDS
+    if own[0].heading is None and not (is_meant and has_room):
+        return []
+    first.text = first.text[: first.number_end]
+    asked.wording = [first] * bool(first.text) + lines[cut:]
+    return own
+
+
+def _mentions_a_text(text: str) -> bool:
+    return bool(patterns.REFERS_TO_TEXT.search(text) or patterns.MENTIONS_AN_AUTHOR.search(text))
+
+
+def _move_echoes(runs: list[tuple[list[Line], list[Asked]]]) -> None:
+    """Text that echoes the question above more than those below explains it, if most such text does."""
+    echoes = []
+    for (_, above), (lines, below) in pairwise(runs):
+        before, after = _topic_of(above[-1:]), _topic_of(below[:5])
+        plain = takewhile(lambda line: not (line.is_frame or line.is_title or line.number), lines)
+        leads = ((_lead(line.text, before, after), line) for line in plain)
+        echo = list(takewhile(lambda each: each[0] > 0 or each[1].goes_on, leads))
+        echoes += [(above[-1], lines, len(echo))] * (sum(lead for lead, _ in echo) > 1)
+    if len(echoes) > max(2, (len(runs) - 1) / 2):
+        for asked, lines, count in echoes:
+            asked.below += lines[:count]
+            del lines[:count]
 
 
 def _without_false_passages(readings: list[Reading]) -> Iterator[Reading]:
@@ -126,12 +173,8 @@ def _without_false_passages(readings: list[Reading]) -> Iterator[Reading]:
 
 def _is_no_passage(reading: Reading, questions: list[Asked]) -> bool:
     """An introduction or a note, which nothing announces and its questions neither mention nor echo."""
-    mentions = (patterns.REFERS_TO_TEXT, patterns.MENTIONS_AN_AUTHOR)
-    if (
-        reading.is_announced
-        or reading.gaps
-        or any(each.search(asked.text()) for asked in questions[:MOST_QUESTIONS] for each in mentions)
-    ):
+    is_mentioned = any(_mentions_a_text(asked.text()) for asked in questions[:MOST_QUESTIONS])
+    if reading.is_announced or reading.gaps or is_mentioned:
         return False
     is_crowded = reading.is_too_short_for(questions) or len(questions) > MOST_QUESTIONS
     return reading.share_about_it(questions) < (0.8 if is_crowded else 0.5)
@@ -139,6 +182,11 @@ def _is_no_passage(reading: Reading, questions: list[Asked]) -> bool:
 
 def _topic(text: str) -> set[str]:
     return stems(content_words(words_of(text))) | set(re.findall("[\u2e80-\u9fff]{2}", text))
+
+
+def _topic_of(questions: list[Asked]) -> set[str]:
+    options = (option.text() for asked in questions for option in asked.options)
+    return _topic(" ".join([*map(Asked.text, questions), *options]))
 
 
 def _explanations(groups: list[tuple[list[Line], list[Asked], Reading]]) -> set[Reading]:
@@ -152,7 +200,20 @@ def _explanations(groups: list[tuple[list[Line], list[Asked], Reading]]) -> set[
     keyed = sum(bool(asked.key) for _, questions, _ in groups for asked in questions)
     if len(after_keys) > 1 and 2 * len(after_keys) >= keyed - 1 and (first.is_announced or not first.lines):
         return set(after_keys)
-    return {found for found, follows_a_remark in after_keys.items() if follows_a_remark and not first.lines}
+    echoes = {
+        found
+        for (_, above, _), (_, below, found) in pairwise(groups)
+        if found.lines
+        and not found.is_announced
+        and not _mentions_a_text(" ".join(map(Asked.text, below[:5])))
+        if _lead(found.text(), _topic_of(above[-1:]), _topic_of(below[:2])) > 0
+    }
+    return set() if first.lines else echoes | {found for found, is_after in after_keys.items() if is_after}
+
+
+def _lead(text: str, before: set[str], after: set[str]) -> int:
+    own = _topic(text)
+    return len(own & before) - len(own & after)
 
 
 def _with_passage(current: Reading, found: Reading, is_new_section: bool) -> Iterator[Reading]:
@@ -216,7 +277,9 @@ def _found_in(lines: list[Line], following: Asked) -> Reading:
         if section[0].is_section and patterns.UNUSABLE_SECTION.match(section[0].text):
             break
         own = list(_not_for_others(section, following))
-        if parts := [(part[0], prose) for part in split_before(own, _opens) if (prose := _prose(part))]:
+        last = [*filter(_opens, own)][-1:]
+        split = ((part[0], _prose(part, part[:1] == last)) for part in split_before(own, _opens))
+        if parts := [(first, prose) for first, prose in split if prose]:
             announced = [prose for first, prose in parts if _opens(first)]
             found = Reading(
                 [line for prose in announced or [parts[0][1]] for line in prose], is_announced=bool(announced)
@@ -249,17 +312,19 @@ def _opens(line: Line) -> bool:
     )
 
 
-def _prose(lines: list[Line]) -> list[Line]:
+def _prose(lines: list[Line], is_last: bool) -> list[Line]:
     """From the first stretch of prose to the last. Instructions and titles part the stretches."""
 
     def is_frame(line: Line) -> bool:
         return line.is_frame and line.heading is None
 
     stretches = list(split_when(lines, lambda a, b: is_frame(a) or is_frame(b) or b.is_title > a.is_title))
+    # Under directions that stand above another heading, the text may still be about the test.
+    is_announced = is_last or lines[0].heading is not None
     kept = [
         at
         for at, stretch in enumerate(stretches)
-        if not is_frame(stretch[0]) and is_prose(stretch) and (_opens(lines[0]) or not _is_preface(stretch))
+        if not is_frame(stretch[0]) and is_prose(stretch) and (is_announced or not _is_preface(stretch))
     ]
     return [line for stretch in stretches[kept[0] : kept[-1] + 1] for line in stretch] if kept else []
 

@@ -13,21 +13,26 @@ _COUNT = r"(?:\d{1,3}|[ivx]{1,4}|[Ⅰ-Ⅻ]|[a-z]|one|two|three|four|five|six|sev
 _TEXT = r"(?:passage|text|story|article|poem|excerpt|extract|selection|paragraph|dialogue|letter|information)"
 _TRUTH = r"true|false|not\ given|ng|yes|no"
 _ANSWER = r"""answer|(?:正确|参考)?答案|(?:respuesta|resposta|réponse)(?:\ cor\w+)?|(?:richtige\ )?antwort
-    |(?:kunci\ )?jawaban|đáp\ án|(?:правильный\ )?ответ"""
+    |(?:kunci\ )?jawaban|đáp\ án(?:\ đúng)?|(?:правильный\ )?ответ"""
 
 # Questions. A weak number counts only where it follows from that of another question.
 NUMBER = _pattern(
-    rf"""(?:[(（]\s*[)）]\s*|_{{2,9}}\s*)?
-    (?: (?:(?:question|ques|que|q|no|problem|item|mcq|option|câu|pregunta|frage)\.?|\#)
-        \s*(?:(?:no\.?|id:?)\s*|[\#:-]\s?)?(\d{{1,7}})
+    rf"""(?:[(（]\s*[)）]\s*|_{{2,9}}\s*|(?:\(\s+|（\s*|_{{1,9}})(?-i:[A-E])(?:\s*[)）]|_{{1,9}})\s*)?
+    (?: (?:(?:question|ques|que|q|no|problem|item|mcq|option|op|câu|pregunta|frage)\.?|\#)
+        \s*(?:(?:no\.?|id:?)\s*|[\#:-]\s?)?(\d{{1,7}})(?:\ of\ \d+)?
         (?:\s*(?:[.):：]+|{_DASH}(?!\s?\d))|\s(?!(?:{_DASH}|to|and|through)\s?\d)|$)
       | {_OPEN}?(\d{{1,4}})(?:\s?(?:\.?{_CLOSE}|\.(?!\d)|[．、])-?|:\s|\s?{_DASH}\s(?![\d(])|\t) )\s*"""
 )
 WEAK_NUMBER = _pattern(rf"(\d{{1,3}})(?:\.(?=\d)|{_DASH}(?!\d)|\s+(?![-+*/=×÷])|(?=_|(?-i:[A-Z][a-z]))|$)")
 SUBNUMBER = _pattern(r"(?:(?P<dotted>\d{1,2}\.(\d{1,2}))[.)]?|\(?(?-i:(?P<roman>[ivx]{1,4}))[.)])\s+")
-QUESTION_LABEL = _pattern(r"^(?:question|q)\s*[:：]\s*")
+QUESTION_LABEL = _pattern(r"^(?:(?:question|q|multiple.choice)\s*[:：]|ques\.)\s*")
+POINTS = _pattern(rf"{_OPEN}\d[\d.]{{0,4}}\ ?(?:marks?|points?|pts?|điểm|分){_CLOSE}")
+RUN_ON_NUMBER = _pattern(r"(?<=\s)(?-i:Question)\ \d{1,4}:$")
 ASKS = _pattern(r".*(?:[?？:]$|__|\.\.\.$)")
-ASKS_FOR_SEVERAL = _pattern(r"\b(?:which|select|choose)\ (?:the\ )?(?-i:TWO|THREE)\b|all\ that\ apply")
+ASKS_FOR_SEVERAL = _pattern(
+    r"""\b(?:which|select\w*|choos\w+)\ (?:the\ )?(?-i:TWO|THREE)\b | (?-i:TWO|THREE)\ answers
+      | all\ that\ apply | \((?:select|choose|pick)\ (?:two|three|[23])\b"""
+)
 GAP = _pattern(
     rf"""(?<!_)_++\s?{_OPEN}?(\d{{1,3}}){_CLOSE}?\s?_++
       | {_OPEN}?(?<!\d)(\d{{1,3}})(?:{_CLOSE}|\.)?\s?(?:_{{2,}}+|[.…]{{3,}}+)
@@ -45,7 +50,7 @@ MENTIONS_UNDERLINING = _pattern(r"underline|[划画]线")
 
 # Options
 LABEL = _pattern(
-    rf"""(?P<star>[*✓✔✅]?)\s*(?:option\ )?{_OPEN}?\s?(?P<name>[a-z])
+    rf"""(?:(?P<star>[*+✓✔✅])(?![a-z]\ =)|❌)?\s*(?:option\ )?{_OPEN}?\s?(?P<name>[a-z])
     (?P<closer>\.\)|\ ?(?:{_CLOSE}\.?(?!\.)|[.．、)])|:|\s{_DASH}\s|-\s|\s|$)\s*"""
 )
 OPTIONS_HEADING = _pattern(
@@ -54,18 +59,20 @@ OPTIONS_HEADING = _pattern(
 )
 DAMAGED_LABEL = _pattern(r"([a-e])[-_/,;:(\s]*(?=\S)")
 INNER_LABEL = _pattern(
-    rf"(?<![a-z\d(\[])(?<!\b[a-z]\.)\*?{_OPEN}?([a-z]|\d(?=\)))({_CLOSE}|[.．、])(?=\s*\S)"
+    rf"(?<![a-z\d(\[])(?<!\b[a-z]\.)\*?{_OPEN}?([a-z]|\d(?=\)))({_CLOSE}|[.．、])(?=\s*[^\s,;])"
 )
 TICK_BOX = _pattern(r"(?:•\s*)?(?:\[\ ?\]|\(\ \)|[☐○◯❏]|(?P<ticked>\[x\]|[☑☒]))\s*(?=\S)")
 BULLET = _pattern(r"(?:[•●▪·\uf0b7*-]|(?-i:o(?=\s+\(?\w[.)])))\s+")
 ROMAN_LABEL = _pattern(r"\(?(?-i:(?P<name>i{1,3}|iv|v))[.)]\s+")
 VERDICT = _pattern(r"(?=(?:true|false|not\ given)$)")
 STAR = _pattern(
-    rf"""^(?:\*(?!.*\*)|[✓✔✅]\ufe0f?)\s*
+    rf"""^(?:\*(?!.*\*|\W*$)|[✓✔✅]\ufe0f?)\s*
       | (?<!\s)\s{{0,9}}(?: \* | [✓✔✅]\ufe0f?(?:\s?\(?correct(?:\ answer)?\)?)?
-                          | {_OPEN}(?:correct(?:\ answer)?|answer|[✓✔]){_CLOSE}
+                          | {_OPEN}(?:correct(?:\ answer)?|answer|[✓✔]){_CLOSE} | (?<=\s)\[x\]
                           | (?:<?{_DASH}+|←)\ ?correct(?:\ answer)? )$"""
 )
+# Such as `#` or `(right)`, at either end of an option.
+SIGN = _pattern(r"^[^\w\s(\['\"“‘]+ | (?<=\s)(?:[^\w\s]+|\W{1,2}[^\W\d]+\W{1,2}(?<=[)\]]))$")
 TRUE_OR_FALSE = _pattern(r"\btrue\b.{0,40}\bfalse\b|\bt\ ?(?:/|or)\ ?f\b|^(?:true|false)\s+if\b")
 YES_OR_NO = _pattern(r"\byes\W{1,5}no\W{1,5}(?:or\ )?not\ given|^(?:yes|no)\s+if\b")
 NOT_GIVEN = _pattern(r"\bnot\ given\b")
@@ -79,13 +86,14 @@ TRUTH = _pattern(rf"({_TRUTH}|t|f)(?:$|\s*(?:[.,(:]|{_DASH}).*)")
 KEY = _pattern(
     rf"""[^\w\s]{{0,3}}\s*
     (?: (?:(?:the\ )?(?:correct|right)\ |the\ )?(?:{_ANSWER})(?:\ key|\(s\))?
-      | correct(?:\ option|\ choice|\ ans)? | ans | key | sol(?:ution)? )
+      | correct(?:\ option|\ op|\ choice|\ ans)? | ans | (?-i:A)\d+(?=:) | key | sol(?:ution)? )
     (?: (?:\ is)?\s*+(?:[:=.：】\]>→]|{_DASH})++\s*(.*) | \s+(?:is\ )?(\(?[a-z](?:[.)].*)?) )
     | \W*+(?:(?:show|view|see|reveal|click\ (?:here\ )?(?:to\ \w+|for))\ (?:the\ )?)?
       (?:correct\ )?answer\W*"""
 )
 # A test bank's fields, as in `ANS: B PTS: 1`.
-AFTER_A_KEY = _pattern(r"\s(?-i:[A-Z]{3}):.*")
+AFTER_A_KEY = _pattern(r"\s(?:(?-i:[A-Z]{3}):|(?-i:Rationale|Explanation)\b).*")
+KEY_BEFORE_THE_NUMBER = _pattern(r"[(（_]+\s*([a-e])(?:\s*[)）]|_)")
 KEY_AT_THE_END = _pattern(
     r"(?<=\s)[(\[]?(?:correct\ )?(?:(?-i:A)|(?<=[(\[])a)ns(?:wer)?\ ?[:.=-]+\ ?\(?[a-e][)\]]?\.?$"
 )
@@ -97,7 +105,8 @@ BRACKETED_KEY = _pattern(
 )
 KEYS_HEADING = _pattern(
     rf"""\W*+(?: (?:[\w']+\W{{1,3}}){{0,6}}?(?:answers?\ ?keys?|answers\ (?:and|&|with)\ \w+|and\ answers)
-                (?:\ (?:and|with|for|to)\ [^:]{{1,40}}$)?
+                (?:\ (?:and|&|with|for|to)\ [^:]{{1,40}}$)?
+              | answer\ explanations?$ | check\ your\ answers | teacher\W?s\ key
               | (?:answers|solutions|key)\ (?:to|for|and|with)\ [\w\ ]{{1,30}}(?=:?$)
               | (?:correct\ |suggested\ |quiz\ )?answers | answer\ sheet | keys? | solutions
               | mark(?:ing)?\ scheme | \w{{0,30}}?答案(?:\w{{1,6}}$)? | {_ANSWER} )
@@ -114,27 +123,33 @@ KEY_CELLS = _pattern(
 )
 LETTER_AND_REMARK = _pattern(
     rf"""(?:option\ )?\(?([a-z])
-    (?:\ ?[.)]\s?|\s*(?:[(:【。✓✔✅]|{_DASH})\s?|\t|,?\ (?=because|explanation|is\ (?:the\ )?correct))(.*)"""
+    (?: \ ?[.)]\s? | \s*(?:[(:【。✓✔✅]|{_DASH})\s? | \t
+      | ,?\ (?=because|explanation|is\ (?:the\ )?correct|(?-i:(?<=[A-E]\ )(?:The|This|It|In)\ )) )(.*)"""
 )
+BARE_KEYS = _pattern(r"[a-e](?:[,;\s]+[a-e])*\.?")
 SEVERAL_LETTERS = _pattern(r"\(?[a-h]\)?(?:\W|and)*\b[a-h]\b(?!\ \w{4})|[a-h]{2,}$")
 PARAGRAPH_NUMBER = _pattern(r"\bparagraph\ (\d{1,2})\b")
 SECOND_LETTER = _pattern(r"(?:^|,\ |\band\ |&\ )\(?[a-h](?:[.)]\ |\)?$)")
 LOOKS_LIKE_KEYS = _pattern(
     r"""\b(?:ans|answers?|correct)\b\W+\(?[a-j]\b(?!\ \w) | 答案\W*[a-j] | \d\W*(?-i:[A-E]{3,})\b
       | \b\d+\W{0,3}(?-i:[A-E])\W+\d+\W{0,3}(?-i:[A-E])\b | ^(?-i:[A-E]\W*+){4,}$
+      | ^.{0,30}\b(?:(?:answers|key|solutions):|(?-i:Answers|ANSWERS|KEY))$
       | \b(?:ans|answers?|keys?|solutions?)\b.{0,40}?
         (?<![^\s\d(\[:=-])(?:(?-i:[B-E])\b|[a-e](?:[)\],;]|\.?$))"""
 )
 REMARK = _pattern(
     r"""[^\w\s]{0,3}\s*(?: explanations?|rationale|feedback|reason|hint|points?|marks?|difficulty|topic|type
-                         | reference|解析|详解|分析|导语|\d+题详解 )\s*(?:[:：】]|$)
-      | (?-i:PTS|DIF|REF|OBJ|TOP|NAT|STA|MSC): | \.\.\.\s+\S"""
+                         | why|tip|giải\ thích|explicación|pembahasan|reference
+                         | 解析|详解|分析|导语|\d+题详解 )\s*(?:[:：】]|$)
+      | (?-i:PTS|DIF|REF|OBJ|TOP|NAT|STA|MSC): | \.\.\.\s+\S
+      | (?:choice|option|answer)s?\ \(?[a-e]\b.{0,20}?\b(?:is|are)\ (?:the\ |also\ |not\ )?
+        (?:(?:in)?correct|best|wrong|right)\b"""
 )
 FIELD = _pattern(r"([a-z][\w .\#/]{1,40}):")
 
 # What stands between questions
 PASSAGE_HEADING = _pattern(
-    rf"""(?:reading\s(?:comprehension\s)?)?(?:passage|text|reading|story|article)
+    rf"""(?=(?-i:[A-Z])|\w+\ ?\d)(?:reading\s(?:comprehension\s)?)?(?:passage|text|reading|story|article)
     (?:\s?(?:[\#.:]|{_DASH})?\s?(?<![a-z]){_COUNT})?(?:\s\([^()]*\))?
     (?:\s*(?:[:.：]|{_DASH}\s)\s*(?P<rest>.*))? | (?-i:\(?[A-F]\)?)"""
 )
@@ -170,7 +185,10 @@ INSTRUCTION = _pattern(
         (?:read|choose|circle|select|tick|mark|answer|use|refer\sto|write|decide|complete|fill\sin|listen\sto)
         \s(?=the\b|each|this|these|all|one|your|question|passage|text|true|yes|t\b|if\b|whether|and\b|careful)
         .*\b(?:{_TEXT}|question|answer|option|false|given|statement|blank|gap|sentence|summary|following)s?\b
-      | (?:for\s)?questions?\s\d+\s?(?:{_DASH}|,|to|and|through)
+      | (?:for\s|(?:the\ following|this)\ {_TEXT}\ is\ for\ )?questions?\s(?:numbers?\s)?\d+\s?
+        (?:{_DASH}|,|to|and|through)
+      | (?:on\ the\ basis|based\ on|after\ reading)\b.{{0,80}}\banswer\b.{{0,30}}\bquestions\b
+      | (?-i:(?:[A-Z]\w*\ ){{1,3}}Questions):?$
       | (?:(?:reading|comprehension|multiple.choice|true\W+(?:or\ )?false)\W*){{0,3}}
         (?:questions?)?\s*(?:\([^()]*\))?:?$
       | (?:do|are)\ the\ following\ statements | in\ boxes\ \d | (?:true|false|yes|no|not\ given)\s+if\b

@@ -26,6 +26,7 @@ class Option:
         first, *others = self.lines
         rest = (line.shown(0, with_underlining) for line in others)
         text = " ".join([first.shown(self.label.end, with_underlining), *rest]).strip()
+        text = text.removesuffix(" ❌")
         return (
             patterns.STAR.sub("", text)
             if len(text) > 1 and (text.count("*") < 2 or "*" not in text[0] + text[-1])
@@ -35,7 +36,7 @@ class Option:
     @property
     def is_starred(self) -> bool:
         whole = " ".join(line.text for line in self.lines)[self.label.end :].strip()
-        return self.label.is_starred or self.text() != whole
+        return self.label.is_starred or self.text() != whole.removesuffix(" ❌")
 
 
 @dataclass(eq=False)
@@ -68,7 +69,9 @@ class Asked:
             for above, line in pairwise(self.below)
             if above.key == "" and line.key is None and not line.is_remark
         )
-        return next(filter(None, (line.key for line in self.below)), next(under, self.bracketed))
+        before = patterns.KEY_BEFORE_THE_NUMBER.match(self.wording[0].text[: self.wording[0].number_end])
+        beside = before[1] if before else self.bracketed
+        return next(filter(None, (line.key for line in self.below)), next(under, beside))
 
     def text(self, with_underlining: bool = False) -> str:
         first, *others = self.wording
@@ -81,7 +84,7 @@ class Asked:
         )
         text = " ".join([first.shown(first.number_end, with_underlining), *rest]).strip()
         text = patterns.BRACKETED_KEY.sub("", text) if self.bracketed else text
-        return patterns.QUESTION_LABEL.sub("", text)
+        return patterns.QUESTION_LABEL.sub("", patterns.POINTS.sub("", text).strip())
 
 
 def parts_of(lines: list[Line]) -> list[Asked | Line]:
@@ -169,16 +172,22 @@ def _wrapped(lines: list[Line], label: Label, first: Line) -> tuple[list[Line], 
 
 def _is_part_of_wording(lines: list[Line], end: int, options: list[Option]) -> bool:
     """Lettered steps or speakers may stand in a question, above its options."""
-    below, own = _options(lines, end)[0] if len(options) <= MOST_OPTIONS else [], options[0].label
-    return len(below) > 1 and (
-        own.style == ":" or (below[0].label.name, below[0].label.style) != (own.name, own.style)
-    )
+    below = _options(lines, end)[0] if len(options) <= MOST_OPTIONS else []
+    labels = {each.lines[0].text[: each.label.end].strip() for each in options[:1] + below[:1]}
+    return len(below) > 1 and (options[0].label.style == ":" or len(labels) > 1)
 
 
 def _wording_start(lines: list[Line], start: int, end: int, last_number: int | None, is_spaced: bool) -> int:
-    numbered, start = [], max(start, end - LONGEST_WORDING)
+    numbered: list[int] = []
+    start = max(start, end - LONGEST_WORDING)
     for at in range(end - 1, start - 1, -1):
-        if lines[at].key is not None or lines[at].heading is not None or lines[at].is_section:
+        # `Question 1` may stand above the heading of a passage of its own.
+        is_own = at > start and not numbered and lines[at - 1].number and not lines[at - 1].body
+        if (
+            lines[at].key is not None
+            or (lines[at].heading is not None and not is_own)
+            or lines[at].is_section
+        ):
             start = at + 1
             break
         if lines[at].number is not None:
@@ -198,7 +207,10 @@ def _wording_start(lines: list[Line], start: int, end: int, last_number: int | N
         if words > MOST_UNNUMBERED_WORDS or (lines[at].is_instruction and at < end - 1) or not is_spaced:
             break
         is_by_code = at > start and (lines[at].is_code or lines[at - 1].is_code)
-        if (lines[at].after_blank and not is_by_code) or (at == 0 and (end < 3 or lines[1].is_code)):
+        is_announcement = at > start and patterns.OPTIONS_HEADING.fullmatch(lines[at].text)
+        if (lines[at].after_blank and not is_by_code and not is_announcement) or (
+            at == 0 and (end < 3 or lines[1].is_code)
+        ):
             return at
     return (
         next((at for at in range(end - 1, start - 1, -1) if not lines[at].text[0].islower()), end - 1)
@@ -223,7 +235,7 @@ def _below(lines: list[Line], start: int, asked: Asked) -> list[Line]:
     """The key and any explanation, up to the wording of the next question."""
     for at in range(start, len(lines)):
         line = lines[at]
-        if line.key is not None or line.is_remark:
+        if line.key is not None or line.is_remark or (line.is_solution and at > start):
             continue
         has_options = any(each.starts_options and each.is_lettered for each in lines[at + 1 : at + 2])
         if at == start or has_options or line.number is not None or not _is_more(line, lines[at - 1], asked):
@@ -295,7 +307,7 @@ def _without_options(lines: list[Line], last: int | None, following: int | None)
 
 def _open_question(lines: list[Line]) -> Asked:
     def is_more(line: Line) -> bool:
-        is_space_to_write = not any(map(str.isalnum, line.text))
+        is_space_to_write = not line.text.strip("_.\u2026 \t")
         is_key = line.key is not None or line.is_remark
         return not is_key and (line.goes_on or line.is_lettered or is_space_to_write)
 

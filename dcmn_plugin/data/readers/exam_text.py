@@ -8,7 +8,7 @@ from dcmn_plugin.data.documents.blocks import Block
 from dcmn_plugin.data.documents.text import html_blocks, markdown_blocks, text_blocks
 from dcmn_plugin.data.documents.word import word_blocks
 from dcmn_plugin.data.entries import Detail, Entry, Note, grouped
-from dcmn_plugin.data.errors import located
+from dcmn_plugin.data.errors import InputError, located
 from dcmn_plugin.data.exams.exam import exam_items
 from dcmn_plugin.data.fields.shape import Settings
 from dcmn_plugin.data.files import Source, Syntax
@@ -16,9 +16,9 @@ from dcmn_plugin.data.passage import Question
 from dcmn_plugin.data.readers.passage_reader import LIKELY, POSSIBLE, PassageReader
 
 _OPTION_B = re.compile(r"^[^\S\n]*\*?\(?B[.)]", re.IGNORECASE | re.MULTILINE)
-_UNSEEN_KEYS = re.compile(r"answer|correct|score", re.IGNORECASE)
+_UNSEEN_KEYS = re.compile(r"answer|correct|score|<script|onclick", re.IGNORECASE)
 # What a chat assistant wrote is often saved as plain text.
-_MARKDOWN = re.compile(r"^(?:#{2,6} \S|\*\*\w[^*\n]*\*\*)", re.MULTILINE)
+_MARKDOWN = re.compile(r"^#{2,6} \S|(?<!\S)\*\*\w[^*\n]*\*\*(?!\w)", re.MULTILINE)
 
 
 @DatasetReader.register("exam_text")
@@ -42,7 +42,12 @@ class ExamTextReader(PassageReader):
         blocks, notes = _blocks(file)
         yield Detail("a typed paper")
         yield from notes
-        items = list(exam_items(blocks, file.path, self.settings.answer_format))
+        try:
+            items = list(exam_items(blocks, file.path, self.settings.answer_format))
+        except InputError as error:
+            if file.syntax is Syntax.HTML and "<script" in file.text():
+                raise InputError(f"{error.cause}; those in a script are not read", error.source) from None
+            raise
         yield from grouped(items)
         has_keys = any(isinstance(item, Question) and item.answer is not None for item in items)
         if file.syntax is Syntax.HTML and not has_keys and _UNSEEN_KEYS.search(file.text()):
