@@ -118,6 +118,14 @@ def test_each_kind_of_document(tmp_path, caplog, name):
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
+@pytest.mark.parametrize("number", ["{}. {}", "{1}"])
+def test_a_solution_that_is_never_closed_hides_no_question_in_silence(tmp_path, caplog, number):
+    page = written("", f"<p>{number}", *["<p>{}. {}"] * 2, '<div class="answer">Answer: {}')
+    found = read(saved(tmp_path / "paper.html", page))
+    assert found == WITHOUT_PASSAGES[: 1 if number == "{1}" else 4]
+    assert ("may be other questions" in caplog.text) == (number == "{1}")
+
+
 def test_keys_that_a_page_hides_are_mentioned(tmp_path, caplog):
     page = written("<p>{}</p>", "<p>{}. {}", "<p>{}. {}", "<p>{}. {}", "<p hidden>{} is correct</p>")
     assert [key for *_, key in read(saved(tmp_path / "paper.html", page))] == [None] * 4

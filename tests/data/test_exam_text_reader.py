@@ -233,6 +233,16 @@ def test_a_few_words_between_questions_do_not_replace_the_passage(tmp_path):
     assert [passage for passage, *_ in found] == [FERRY, f"{FERRY}\n\nTom has a dog.", GARDEN, GARDEN]
 
 
+@pytest.mark.parametrize("option", ["/*", "char*", "*args"])
+def test_a_star_that_few_questions_have_is_text(tmp_path, caplog, option):
+    assert read_paper(tmp_path, edited("At noon", option))[0][2:] == (
+        ("At four", "At seven", option, "At nine"),
+        1,
+    )
+    assert read_paper(tmp_path, edited("At noon", option, NO_KEYS))[0][3] is None
+    assert "Question 1: '*' may mark the key" in caplog.text
+
+
 def test_names_and_stars_in_options_stay(tmp_path):
     options = ("John B. Smith", "2 * 3 * 4", "Arthur D. Little")
     text = "1. Who?\n" + "".join(

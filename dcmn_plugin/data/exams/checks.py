@@ -108,6 +108,8 @@ def _check_question(asked: Asked, usual_options: int) -> Iterator[str]:
             yield f"the last option may hold another: {last.text()!r:.50}"
         elif len(asked.options) < usual_options and not patterns.TRUTH.fullmatch(last.text()):
             yield f"only {len(asked.options)} options were found, where most questions have {usual_options}"
+    if sum(line.is_solution and line.is_lettered and line.starts_options for line in asked.below) > 1:
+        yield "its explanation holds what may be other questions"
     if word_count(asked.below) > MOST_QUESTION_WORDS and not any(
         line.is_remark or line.is_solution for line in asked.below
     ):
@@ -142,6 +144,8 @@ def check_for_keys(lines: list[Line]) -> Iterator[Doubt]:
 
 def check_signs(keyless: list[Asked]) -> Iterator[Doubt]:
     """Any sign may mark the key, if it sets one option apart in most questions."""
+    if starred := [asked for asked in keyless if any(option.keeps_star for option in asked.options)]:
+        yield starred[0].place, f"{named(starred)}: '*' may mark the key, but is read as text"
     counts = (
         Counter(sign for each in asked.options for sign in patterns.SIGN.findall(each.text()))
         for asked in keyless

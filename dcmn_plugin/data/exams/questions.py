@@ -21,17 +21,14 @@ MOST_UNNUMBERED_WORDS = 80
 class Option:
     label: Label
     lines: list[Line]
+    keeps_star: bool = False
 
     def text(self, with_underlining: bool = False) -> str:
         first, *others = self.lines
         rest = (line.shown(0, with_underlining) for line in others)
         text = " ".join([first.shown(self.label.end, with_underlining), *rest]).strip()
-        text = text.removesuffix(" ❌")
-        return (
-            patterns.STAR.sub("", text)
-            if len(text) > 1 and (text.count("*") < 2 or "*" not in text[0] + text[-1])
-            else text
-        )
+        is_whole = self.keeps_star or len(text) < 2 or (text.count("*") > 1 and "*" in text[0] + text[-1])
+        return (text if is_whole else patterns.STAR.sub("", text)).removesuffix(" ❌")
 
     @property
     def is_starred(self) -> bool:
@@ -98,7 +95,9 @@ def parts_of(lines: list[Line]) -> list[Asked | Line]:
         else:
             parts += [*_without_options(between, last, part.number), part]
             between, last = [], part.number
-    _take_bracketed_letters([part for part in parts if isinstance(part, Asked) and part.options])
+    questions = [part for part in parts if isinstance(part, Asked) and part.options]
+    _take_bracketed_letters(questions)
+    _keep_rare_stars(questions)
     return [*parts, *_without_options(between, last, None)]
 
 
@@ -109,6 +108,14 @@ def _take_bracketed_letters(questions: list[Asked]) -> None:
     if 2 * len(letters) > len(questions) and len({*letters.values()}) > 1:
         for asked, letter in letters.items():
             asked.bracketed = letter
+
+
+def _keep_rare_stars(questions: list[Asked]) -> None:
+    """A star on an option's text, as in `char*`, is part of it, unless most questions have a starred one."""
+    if 2 * sum(any(option.is_starred for option in asked.options) for asked in questions) <= len(questions):
+        for option in (option for asked in questions for option in asked.options):
+            text = option.lines[0].text[option.label.end :][:1] + option.lines[-1].text[-1]
+            option.keeps_star = option.is_starred and "*" in text
 
 
 def _with_options(lines: list[Line]) -> Iterator[Asked | Line]:
@@ -235,7 +242,9 @@ def _below(lines: list[Line], start: int, asked: Asked) -> list[Line]:
     """The key and any explanation, up to the wording of the next question."""
     for at in range(start, len(lines)):
         line = lines[at]
-        if line.key is not None or line.is_remark or (line.is_solution and at > start):
+        # A page may never close the part that holds a solution.
+        is_folded = line.is_solution and at > start and line.number != (asked.number or 0) + 1
+        if line.key is not None or line.is_remark or is_folded:
             continue
         has_options = any(each.starts_options and each.is_lettered for each in lines[at + 1 : at + 2])
         if at == start or has_options or line.number is not None or not _is_more(line, lines[at - 1], asked):

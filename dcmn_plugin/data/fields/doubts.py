@@ -64,7 +64,7 @@ def checked_rows(table: Table, used: Iterable[str], notes: list[Note]) -> Iterat
     columns = [table.names.index(name) for name in used]
     for row in table.rows:
         yield row
-        texts = list(map(row.shown, columns))
+        texts = [] if row.fault else list(map(row.shown, columns))
         doubts = [doubt for doubt, sign in _SLIPS.items() if any(map(sign.fullmatch, texts))]
         if any(getattr(cell, "is_hidden", False) for cell in row.cells):
             doubts.append("the row or its sheet is hidden, but is read; delete it to leave it out")

@@ -177,11 +177,14 @@ def row_drafts(sheet: QuestionSheet, repeat_passage: bool) -> Iterator[Draft | E
     for row in table.rows:
         filled = sum(at < len(row.cells) and not is_blank(row.cells[at]) for at in option_places)
         kind = other_kind(zip(table.names, row.cells, strict=False), filled >= min(2, len(option_places)))
+        if row.fault and not kind:
+            yield InputError(row.fault, row.source)
+            continue
         wording, key = (row.shown(places.get(shape.fields.get(role, ""), len(row.cells))) for role in _ASKED)
         if not filled and not kind and (found := _passage_row(row, places, shape)):
             above, has_own_rows = Passage(found[0], ()), True
             yield found[1]
-        elif wording and (kind or not (filled or key or row.fault)):
+        elif wording and (kind or not (filled or key)):
             yield Skipped(kind or "without options", row.source)
         else:
             code = row.shown(places[shape.fields["passage_id"]]) if "passage_id" in shape.fields else ""
@@ -196,7 +199,7 @@ def _passage_row(row: TableRow, places: dict[str, int], shape: Shape) -> tuple[s
     shown = {role: row.shown(places[name]) for role, name in shape.fields.items()}
     text = max(map(row.shown, range(len(row.cells))), key=len)
     tag = _PASSAGE_TAG.match(text)
-    if row.fault or shown.get("answer") or shown.get("question", "") not in ("", text):
+    if shown.get("answer") or shown.get("question", "") not in ("", text):
         return None
     if tag or (text == shown.get("passage") and not is_code(text)):
         return text[tag.end() if tag else 0 :], Detail("passages in rows of their own")
