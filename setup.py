@@ -50,8 +50,13 @@ setup(
         "allennlp",
         *find_packages(include=["dcmn_plugin*"], exclude=["dcmn_plugin._host.allennlp*"]),
     ],
+    py_modules=["dcmn_start"],
     package_dir={"allennlp": ALLENNLP_ENTRY},
-    package_data={"dcmn_plugin": ["py.typed"], "dcmn_plugin.pages": ["*.html"]},
+    package_data={
+        "dcmn_plugin": ["py.typed"],
+        "dcmn_plugin.commands": ["help.txt"],
+        "dcmn_plugin.pages": ["*.html"],
+    },
     include_package_data=False,
     cmdclass={"build_py": BuildWithAllenNlp},
 )

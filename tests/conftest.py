@@ -15,7 +15,8 @@ import torch
 from allennlp.commands.train import train_model_from_file
 from hypothesis import settings
 
-from dcmn_plugin.commands.main import NOTICES, run
+from dcmn_plugin.commands.main import run
+from dcmn_plugin.commands.reporting import NOTICES
 from tests.helpers import ROOT, TINY_CONFIG
 from tests.tiny_encoders import RECIPES, save_encoder
 from tests.tiny_language_models import save_chat_model, save_t5

@@ -9,6 +9,13 @@ from contextlib import contextmanager
 from typing import Any
 
 DEFERRED = ("h5py", "nltk", "scipy", "sklearn", "spacy", "tensorboardX")
+# What reading and writing a test does not need.
+FOR_MODELS = (
+    *("cached_path", "huggingface_hub", "lmdb", "numpy", "requests", "torch", "transformers"),
+    *("allennlp.commands", "allennlp.data.data_loaders", "allennlp.data.samplers", "allennlp.models"),
+    *("allennlp.data.image_loader", "allennlp.nn", "dcmn_plugin._host.devices", "dcmn_plugin.models"),
+)
+_IMPORTERS = ("allennlp.", "dcmn_plugin.commands.arguments")
 
 
 class _Deferred:
@@ -48,16 +55,18 @@ class _Names:
 
 
 @contextmanager
-def deferring_imports() -> Iterator[None]:
-    """Affects only the import statements at the top of AllenNLP's own modules."""
+def deferring_imports(*more: str) -> Iterator[None]:
+    """Affects only the import statements at the top of AllenNLP's own modules, and of our commands' flags."""
     real_import = builtins.__import__
+    deferred = tuple(f"{each}." for each in (*DEFERRED, *more))
 
     def deferring_import(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         package = name.partition(".")[0]
-        in_allennlp = globals is locals and (globals or {}).get("__name__", "").startswith("allennlp.")
-        if level or not in_allennlp or package not in DEFERRED:
+        in_allennlp = globals is locals and (globals or {}).get("__name__", "").startswith(_IMPORTERS)
+        is_needed = name in ("allennlp.commands", "allennlp.commands.subcommand")
+        if level or not in_allennlp or is_needed or not f"{name}.".startswith(deferred):
             return real_import(name, globals, locals, fromlist, level)
         return _Names(name) if fromlist else _Deferred(name, package)
 
