@@ -14,6 +14,7 @@ from dcmn_plugin._host.devices import chosen_devices
 from dcmn_plugin.answering import MultipleChoicePredictor
 from dcmn_plugin.answering.evaluation import evaluate
 from dcmn_plugin.audit.audited import Audited, audit
+from dcmn_plugin.audit.dismissals import Dismissals, dismissals_in, rows_read
 from dcmn_plugin.audit.labels import OwnLabels
 from dcmn_plugin.audit.readings import Answerer, read_questions
 from dcmn_plugin.data import Note, Passage
@@ -41,8 +42,14 @@ class LoadedModel(MultipleChoicePredictor):
         labels: OwnLabels | None = None,
         quiet: bool = True,
         ask: Answerer | None = None,
+        earlier: Dismissals | None = None,
+        notes: list[Note] | None = None,
     ) -> list[Audited]:
-        """The audit. `ask` takes the place of this model's `answer_all`."""
+        """The audit. `ask` takes the place of this model's `answer_all`.
+
+        Rows of an audit's workbook bring their own dismissals, which override the `earlier` ones.
+        """
+        dismissals = (earlier or {}) | dismissals_in(rows_read(passages), notes)
         # This model checks the passages before it answers any, unless it is asked one by one.
         for model, passage in product([*compared, self] if ask else compared, passages):
             model.checked(passage)
@@ -50,7 +57,7 @@ class LoadedModel(MultipleChoicePredictor):
             passages, ask or partial(self.answer_all, quiet=quiet), self._model.follows_prompts
         )
         others = [model.answer_all(passages, "second model", quiet) for model in compared]
-        return list(audit(passages, readings, others, labels))
+        return audit(passages, readings, others, labels, dismissals)
 
     def reader(self, **settings: Any) -> AutoReader:
         """It suits each file, and prefers the model's own. `settings` are those of the `auto` reader."""

@@ -8,7 +8,8 @@ import dcmn_plugin
 from dcmn_plugin.answering.journal import Journal
 from dcmn_plugin.answering.stamp import model_stamp
 from dcmn_plugin.answering.statistics import accuracy_interval, passage_numbers
-from dcmn_plugin.audit.audited import Audited
+from dcmn_plugin.audit.audited import Audited, audit
+from dcmn_plugin.audit.readings import Reading, read_questions
 from dcmn_plugin.data import Passage
 
 
@@ -23,11 +24,15 @@ def audit_parser(description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def audited_by(args: argparse.Namespace, passages: list[Passage]) -> list[Audited]:
+def readings_by(args: argparse.Namespace, passages: list[Passage]) -> list[Reading]:
     model = dcmn_plugin.load(args.model, cuda_device=-1)
     if args.answers:
         model.journal = Journal(args.answers, model_stamp(args.model), recover=True)
-    return model.examine(passages, quiet=False)
+    return read_questions(passages, model.answer_all, model._model.follows_prompts)
+
+
+def audited_by(args: argparse.Namespace, passages: list[Passage]) -> list[Audited]:
+    return audit(passages, readings_by(args, passages))
 
 
 def share(audited: Sequence[Audited], outcome: Callable[[Audited], float]) -> str:

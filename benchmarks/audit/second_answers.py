@@ -14,7 +14,7 @@ from pathlib import Path
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from benchmarks.audit.common import audit_parser, audited_by, has_flag, share
-from dcmn_plugin.audit.model_rules import runner_up
+from dcmn_plugin.audit.scores import runner_up
 from dcmn_plugin.data import Passage, Question
 
 FALSE_ALARMS = 0.05

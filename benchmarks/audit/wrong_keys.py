@@ -13,7 +13,8 @@ from benchmarks.accuracy.ready import SETS, drawn
 from benchmarks.audit.common import audit_parser, audited_by, has_flag, share
 from dcmn_plugin.audit.audited import Audited
 from dcmn_plugin.audit.findings import RULES, Case, QuestionSet
-from dcmn_plugin.audit.model_rules import wrong_key, wrong_key_score
+from dcmn_plugin.audit.model_rules import wrong_key
+from dcmn_plugin.audit.scores import wrong_key_score
 from dcmn_plugin.data import Question
 
 

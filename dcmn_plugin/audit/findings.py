@@ -1,11 +1,11 @@
 """The audit's rules, and which of their findings to check first. docs/audit.md states when each is raised."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from dcmn_plugin.audit.numbering import Numbering, numbering_of
 from dcmn_plugin.audit.readings import Reading
 from dcmn_plugin.audit.wording import spaced
 from dcmn_plugin.data import Passage, Question
@@ -38,16 +38,8 @@ class QuestionSet:
         ]
 
     @cached_property
-    def keyed(self) -> dict[int, Question]:
-        """By their places, the questions that have a key and options that someone wrote."""
-        return {at: q for at, (_, q) in enumerate(self.asked) if q.answer is not None and not q.is_cloze}
-
-    @cached_property
-    def commonest_key(self) -> tuple[int, int] | None:
-        """The place of the first question that has it, and how many do."""
-        for key, count in Counter(question.answer for question in self.keyed.values()).most_common(1):
-            return next(at for at, question in self.keyed.items() if question.answer == key), count
-        return None
+    def numbering(self) -> Numbering:
+        return numbering_of(self.asked)
 
 
 class Case(NamedTuple):
@@ -62,13 +54,9 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """`message` says what is wrong and what to do. `evidence` is a sentence of the passage that shows it.
-
-    `certainty` is from 0 to 1, and less than 1 only where a model's probabilities raised the flag.
-    """
+    """`message` says what is wrong and what to do. `evidence` is a sentence of the passage that shows it."""
 
     message: str
-    certainty: float = 1.0
     evidence: str = ""
     flag: str = ""
 
@@ -77,9 +65,13 @@ class Finding:
         return RULES[self.flag].level
 
     @property
+    def title(self) -> str:
+        return RULES[self.flag].title
+
+    @property
     def priority(self) -> float:
         """Above 2 for an error, above 1 for a warning, and above 0 for advice."""
-        return LEVELS[::-1].index(self.level) + RULES[self.flag].weight * self.certainty
+        return LEVELS[::-1].index(self.level) + RULES[self.flag].weight
 
 
 Check = Callable[[Case], Finding | str | None]
@@ -90,19 +82,21 @@ class Rule(NamedTuple):
     weight: float
     title: str
     check: Check
+    habit: str
 
 
 RULES: dict[str, Rule] = {}
 
 
-def rule(level: str, weight: float, title: str) -> Callable[[Check], Check]:
+def rule(level: str, weight: float, title: str, habit: str = "") -> Callable[[Check], Check]:
     """Registers a function that returns a message, a `Finding` or None. Its name is the flag.
 
-    Within a level, findings are ranked by their `weight`, from 0 to 1.
+    Within a level, a question's findings are ranked by their `weight`, from 0 to 1. A rule with a `habit`
+    is told once for a test in which it is common. Those words follow "In 9 of the 20 questions,".
     """
 
     def register(check: Check) -> Check:
-        RULES[check.__name__] = Rule(level, weight, title, check)
+        RULES[check.__name__] = Rule(level, weight, title, check, habit)
         return check
 
     return register
@@ -115,11 +109,14 @@ def findings_of(case: Case) -> list[Finding]:
     return sorted(findings, key=lambda finding: -finding.priority)
 
 
-def priority_of(findings: Sequence[Finding]) -> float:
-    """That of the most pressing. Further findings break ties, and never lift a question to another level."""
-    return (
-        round(max(each.priority for each in findings) + 0.001 * (len(findings) - 1), 4) if findings else 0.0
-    )
+def priority_of(findings: Sequence[Finding], fault_score: float) -> float:
+    """Errors come first, then warnings, and each group is ordered by its `fault_score`.
+
+    Advice lifts no question above one that is likelier to be faulty. The rules' weights only break ties.
+    """
+    level = LEVELS[::-1].index(findings[0].level) if findings else 0
+    weight = RULES[findings[0].flag].weight if findings else 0.0
+    return round(level + 0.999 * fault_score + 0.0009 * weight, 5)
 
 
 def option_named(question: Question, index: int) -> str:

@@ -1,12 +1,18 @@
-"""Asks a model each question in up to three ways. None depends on the key, so a new key needs no reading."""
+"""Asks a model each question in up to four ways. None depends on the key, so a new key needs no reading."""
 
+import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+import numpy
+
+from dcmn_plugin.audit.question_types import is_about_language, question_type
+from dcmn_plugin.audit.wording import DENIAL
 from dcmn_plugin.data import Passage, Question
-from dcmn_plugin.encoding.layouts.option_order import points_to_others, shown_options
+from dcmn_plugin.encoding.layouts.option_order import DOES_NOT_SAY, points_to_others, shown_options
 from dcmn_plugin.models.answering import questions_of
 
 Answer = dict[str, Any]
@@ -14,8 +20,14 @@ Answer = dict[str, Any]
 Answerer = Callable[[Sequence[Passage], str], list[Answer]]
 
 NONE_OF_THEM = "None of the above"
-# Where the other options together get less than this, the question is not asked again.
-LEAST_DOUBT = 0.02
+# Where the other options together get less than these, the question is not asked in that way.
+LEAST_DOUBT, LEAST_DOUBT_OF_THE_PASSAGE = 0.02, 0.1
+# A server gives probabilities for only so many letters.
+MOST_OPTIONS_TO_ADD_TO = 10
+_LEAVES_IT_OPEN = re.compile(
+    r"\bnot (given|stated|mentioned|specified|enough information)|\b(not|n.t) (say|be determined)|unknown",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -24,11 +36,33 @@ class Reading:
 
     `second` is the answer once the model's choice has been replaced by "None of the above". Its indices are
     the question's own, so that the replaced option's stands for "None of the above".
+    `with_way_out` has the probabilities once "The passage does not say" has been added as the last option.
     """
 
     answer: Answer
     second: Answer | None = None
     blind: list[float] | None = None
+    with_way_out: list[float] | None = None
+    temperature: float = 1.0
+
+    @property
+    def unsaid(self) -> float:
+        return self.with_way_out[-1] if self.with_way_out else 0.0
+
+    def at_temperature(self, temperature: float) -> "Reading":
+        if temperature == 1:
+            return self
+
+        def scaled(probabilities: list[float]) -> list[float]:
+            powers = [max(each, sys.float_info.min) ** (1 / temperature) for each in probabilities]
+            return (numpy.array(powers) / sum(powers)).tolist()
+
+        def of_answer(answer: Answer) -> Answer:
+            return answer | {"probabilities": scaled(answer["probabilities"])}
+
+        second, blind, way_out = self.second, self.blind, self.with_way_out
+        others = second and of_answer(second), blind and scaled(blind), way_out and scaled(way_out)
+        return Reading(of_answer(self.answer), *others, temperature)
 
     @property
     def is_whole(self) -> bool:
@@ -45,6 +79,12 @@ def read_questions(passages: Sequence[Passage], ask: Answerer, follows_prompts: 
         if follows_prompts and _is_worth_asking_again(asked[at][1], answer)
     }
     seconds = _answers_to(again, passages, ask, "asking again")
+    open_ones = {
+        at: with_way_out(question)
+        for at, (passage, question) in enumerate(asked)
+        if at in again and passage.text and _may_be_unsaid(question, answers[at])
+    }
+    ways_out = _answers_to(open_ones, passages, ask, "asking whether the passage says")
     # A cloze question's entities mean nothing without their passage.
     blinded = {
         at: question
@@ -57,6 +97,7 @@ def read_questions(passages: Sequence[Passage], ask: Answerer, follows_prompts: 
             answer,
             in_own_order(seconds[at], again[at], asked[at][1], answer["index"]) if at in again else None,
             blinds[at]["probabilities"] if at in blinds else None,
+            ways_out[at]["probabilities"] if at in ways_out else None,
         )
         for at, answer in enumerate(answers)
     ]
@@ -68,6 +109,22 @@ def _is_worth_asking_again(question: Question, answer: Answer) -> bool:
         and len(set(question.options)) == len(question.options) > 2
         and not (question.is_cloze or points_to_others(question) or answer["warnings"])
     )
+
+
+def _may_be_unsaid(question: Question, answer: Answer) -> bool:
+    """No passage states its own title, or what is "not true". And a question may offer the way out itself."""
+    return (
+        1 - max(answer["probabilities"]) >= LEAST_DOUBT_OF_THE_PASSAGE
+        and answer["passage_read"] == 1
+        and len(question.options) < MOST_OPTIONS_TO_ADD_TO
+        and question_type(question.text) == "detail"
+        and not (DENIAL.search(question.text) or is_about_language(question))
+        and not any(map(_LEAVES_IT_OPEN.search, question.options))
+    )
+
+
+def with_way_out(question: Question) -> Question:
+    return Question(question.text, (*reversed(shown_options(question)), DOES_NOT_SAY))
 
 
 def without_option(question: Question, index: int) -> Question:

@@ -1,6 +1,5 @@
-"""The audit's report.html: how a model fared on the set, and whether its findings can be trusted."""
+"""The audit's report.html: the verdict, the questions in order, and how the model fared on them."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,47 +14,27 @@ from dcmn_plugin.answering.statistics import (
     passage_numbers,
 )
 from dcmn_plugin.audit.audited import STANDARD_LABELS, Audited
-from dcmn_plugin.audit.findings import LEVELS, RULES
+from dcmn_plugin.audit.findings import per_cent
 from dcmn_plugin.audit.labels import KINDS
+from dcmn_plugin.audit.question_types import QUESTION_TYPES
+from dcmn_plugin.audit.verdict import Verdict
 from dcmn_plugin.data import InputError, Note, Passage
-from dcmn_plugin.data.found import counted
 from dcmn_plugin.pages import render
 
-# A model that agrees with fewer keys than this is wrong about most of those that it disputes.
-LEAST_AGREEMENT, FEWEST_KEYS_TO_JUDGE = 0.6, 4
+_IN_WORDS = {
+    "exact_match": "Stated word for word",
+    "paraphrase": "Stated in other words",
+    "partial_clue": "Partial clue",
+    "multiple_sentences": "Spread over sentences",
+    "coreference_error": "Names confused",
+    "ambiguous_or_hard": "No clear clue",
+}
 
 
-def cautions(audited: Sequence[Audited]) -> list[str]:
-    """What a reader must know before trusting the findings."""
-    found = []
-    agreed = [
-        each.answers[0]["index"] == key for each in audited if (key := each.question.answer) is not None
-    ]
-    if not agreed:
-        found.append(
-            "The file has no keys that can be used, so no key was checked. Add them, and audit it again."
-        )
-    elif len(agreed) >= FEWEST_KEYS_TO_JUDGE and sum(agreed) < LEAST_AGREEMENT * len(agreed):
-        found.append(
-            f"The model agrees with only {sum(agreed):,} of the {len(agreed):,} keys, too few for it to be "
-            "trusted on this set. The questions may be beyond it, or the keys may have slipped by a row or a "
-            "column. Findings about the wording still hold."
-        )
-    if unread := sum(not each.reading.is_whole for each in audited):
-        found.append(
-            f"The model could not read all of {counted(unread, 'question')}, "
-            "so there only the wording was checked."
-        )
-    return found
-
-
-def tally(audited: Sequence[Audited]) -> str:
-    """Each question counts once, at its most pressing level."""
-    levels = Counter(each.level for each in audited)
-    return (
-        f"Of {counted(len(audited), 'question')}: {levels['error']:,} with an error, "
-        f"{levels['warning']:,} with a warning, {levels['advice']:,} with only advice."
-    )
+def in_words(label: str) -> str:
+    """A user's own label keeps its spelling."""
+    is_ours = label in (*QUESTION_TYPES, "no_passage", "all")
+    return _IN_WORDS.get(label, label.replace("_", " ").capitalize() if is_ours else label)
 
 
 def ranked(audited: Sequence[Audited]) -> list[Audited]:
@@ -122,6 +101,7 @@ class Download(NamedTuple):
 def report(
     passages: list[Passage],
     audited: list[Audited],
+    verdict: Verdict,
     models: list[str],
     data: str,
     notes: list[Note],
@@ -129,6 +109,7 @@ def report(
     workbook: str = "findings.xlsx",
 ) -> bytes:
     accuracy = {kind: accuracies_by(kind, audited) for kind in KINDS}
+    findings = sorted((own for each in audited for own in each.findings), key=lambda each: -each.priority)
     return render(
         "audit",
         data=data,
@@ -136,11 +117,13 @@ def report(
         notes=notes,
         downloads=downloads,
         workbook=workbook,
-        cautions=cautions(audited),
-        tally=tally(audited),
+        verdict=verdict,
+        in_words=in_words,
+        per_cent=per_cent,
         ranked=sorted(enumerate(audited), key=lambda pair: -pair[1].priority),
-        flags=dict(sorted(RULES.items(), key=lambda pair: (LEVELS.index(pair[1].level), -pair[1].weight))),
-        flag_counts=Counter(flag for each in audited for flag in each.flags),
+        has_findings=bool(findings),
+        titles={each.flag: each.title for each in findings}
+        | {each.flag: each.title for each in verdict.habits},
         calibration=calibration_errors(audited),
         accuracy={"set": {"all": accuracies(audited)}, **accuracy},
         statistics=describe(passages),

@@ -4,9 +4,6 @@ from dcmn_plugin.audit.findings import Case, rule
 from dcmn_plugin.data.places import place_of
 from dcmn_plugin.data.records import letter
 
-# A letter is lopsided when it is the key this much more often than its share, and this unlikely by chance.
-LOPSIDED_BY, BY_CHANCE = 0.15, 0.02
-
 
 @rule("error", 0.95, "Unusable key")
 def unusable_key(case: Case) -> str | None:
@@ -32,23 +29,19 @@ def repeated_question(case: Case) -> str | None:
     return f"The same question, with the same options, stands at {place}. Remove one of them."
 
 
-@rule("advice", 0.4, "Lopsided keys")
-def lopsided_keys(case: Case) -> str | None:
-    """It is told once, at the first question that has that key."""
-    keyed, key = case.whole.keyed, case.question.answer
-    first, count = case.whole.commonest_key or (None, 0)
-    if first != case.place or key is None:
+@rule("warning", 0.2, "Repeated number")
+def repeated_number(case: Case) -> str | None:
+    if (first := case.whole.numbering.repeats.get(case.place)) is None:
         return None
-    share = sum(1 / len(q.options) for q in keyed.values() if key < len(q.options)) / len(keyed)
-    if count / len(keyed) - share < LOPSIDED_BY or _chance_of(count, len(keyed), share) / share >= BY_CHANCE:
+    source = case.whole.asked[first][1].source or "an earlier place"
+    return f"The number {case.question.number} also stands at {source}. Number the questions again."
+
+
+@rule("advice", 0.6, "Missing number", habit="the numbering skips. Check that no questions were lost.")
+def missing_number(case: Case) -> str | None:
+    if (last := case.whole.numbering.gaps.get(case.place)) is None:
         return None
     return (
-        f"{letter(key)} is the key of {count} of the {len(keyed)} questions, so guessing it pays. "
-        "Reorder the options of this question and of others like it."
+        f"The numbers go from {last} to {case.question.number}. Unless the questions between are of "
+        "another kind, restore them or number the rest again."
     )
-
-
-def _chance_of(count: int, trials: int, share: float) -> float:
-    from scipy.stats import binom  # slow to import
-
-    return binom.sf(count - 1, trials, share)

@@ -11,6 +11,7 @@ from dcmn_plugin.data.entities import PLACEHOLDER
 from dcmn_plugin.data.words import content_words, stems, words_of
 
 BLANK = re.compile(rf"_+|{PLACEHOLDER}", re.IGNORECASE)
+DENIAL = re.compile(r"\b(not|never|except|false|untrue|incorrect)\b|n['\u2019]t\b", re.IGNORECASE)
 # Words that ask about the text, and so are not to be found in it.
 _ASKING = {"passage", "text", "article", "story", "paragraph", "author", "writer"}
 _ASKING |= {"according", "following", "true"}

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from functools import wraps
 
 from dcmn_plugin.audit.findings import Case, Check, joined, option_named, quoted, rule
-from dcmn_plugin.audit.wording import equal_options, others_than, spaced, topic_stems, topic_words
+from dcmn_plugin.audit.wording import equal_options, others_than, spaced
 from dcmn_plugin.data import Question
 from dcmn_plugin.data.records import letter
-from dcmn_plugin.data.words import stems
 
 # To give itself away, a key must be longer than every other option by this factor and these characters.
 STANDS_OUT, STANDS_OUT_BY = 1.25, 10
@@ -38,7 +37,6 @@ _ABSOLUTE = re.compile(
     rf"{_STRONG_ABSOLUTE.pattern}|{_UNHEDGED}(all|none|only|every\w*|nobody|nothing|no one|must)\b",
     re.IGNORECASE,
 )
-_SETS_THE_TASK = re.compile(r"\b(main (idea|point)|best (title|answer|describes?))\b", re.IGNORECASE)
 _BEFORE_THE_BLANK = re.compile(r"(?<![\w/(])(an?|An|AN|two|three|four|several|many)\s*(?:_|[.:\u2026?\s]*\Z)")
 _VOWEL_SOUND = re.compile(r"(?!uni(?![mn])|us[eu]|ut[ei]|eu|onc?e\b)[aeiou]|hour|hono|honest|heir|8|1[18]\b")
 _PLURAL = re.compile(r"[^su]s\b|\b(people|children|men|women|feet|teeth|mice|geese|sheep|fish|deer)\b")
@@ -58,7 +56,12 @@ def about_equal_options(question: Question) -> str | None:
     )
 
 
-@rule("advice", 0.35, "All or none of the above")
+@rule(
+    "advice",
+    0.35,
+    "All or none of the above",
+    habit="an option is all or none of the above. Give each an answer of its own.",
+)
 def all_or_none_of_the_above(case: Case) -> str | None:
     if not (catch_alls := _catch_alls(case.question)):
         return None
@@ -86,7 +89,7 @@ def _against_distractors(check: Callable[[Question, int, list[int]], str | None]
     return of_case
 
 
-@rule("advice", 0.3, "Unmarked negative")
+@rule("advice", 0.3, "Unmarked negative", habit="a negative is easy to miss. Put each in capitals.")
 def unmarked_negative(case: Case) -> str | None:
     """Only one that turns the task round, so that the key is the option that does not hold."""
     asking = re.split(r"(?<=[a-z]{2}[.!])\s+(?=[A-Z])", _QUOTED_OR_MARKED.sub(" ", case.question.text))[-1]
@@ -103,7 +106,12 @@ def unmarked_negative(case: Case) -> str | None:
     return None
 
 
-@rule("advice", 0.25, "Absolutes in distractors")
+@rule(
+    "advice",
+    0.25,
+    "Absolutes in distractors",
+    habit="only distractors make sweeping claims, which test-takers know to avoid.",
+)
 @_against_distractors
 def absolutes_in_distractors(question: Question, key: int, distractors: list[int]) -> str | None:
     """ "Never" by itself, as an answer to "How often?", makes no sweeping claim."""
@@ -140,20 +148,7 @@ def grammatical_cue(question: Question, key: int, distractors: list[int]) -> str
     return None
 
 
-@rule("advice", 0.15, "Key echoes the question")
-@_against_distractors
-def stem_word_in_key(question: Question, key: int, distractors: list[int]) -> str | None:
-    in_distractors = topic_stems(" ".join(question.options[at] for at in distractors))
-    only_asked = topic_stems(_SETS_THE_TASK.sub(" ", question.text)) - in_distractors
-    if echoed := sorted(word for word in topic_words(question.options[key]) if stems([word]) & only_asked):
-        return (
-            f"Only the key repeats {joined(map(quoted, echoed[:3]))} from the question, which points to it. "
-            "Reword the key, or repeat the same in a distractor."
-        )
-    return None
-
-
-@rule("advice", 0.2, "Key is longest")
+@rule("advice", 0.2, "Key is longest", habit="the key is far the longest option. Shorten those keys.")
 @_against_distractors
 def longest_option_is_key(question: Question, key: int, distractors: list[int]) -> str | None:
     text, rival = spaced(question.options[key]), max(len(spaced(question.options[at])) for at in distractors)

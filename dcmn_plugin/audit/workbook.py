@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from dcmn_plugin.audit.audited import Audited
+from dcmn_plugin.audit.dismissals import DISMISS, FINGERPRINT, FLAGS, fingerprint
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.fields.plain_rows import CELL_CHARACTERS, SOURCE
 from dcmn_plugin.data.readers import MultipleChoiceTableReader
@@ -19,7 +20,10 @@ _OUR_COLUMNS: dict[str, tuple[int, Callable[[Audited], Any]]] = {
     "Audit priority": (10, lambda each: each.priority),
     "Audit level": (10, lambda each: each.level),
     "Audit findings": (80, lambda each: "\n".join(finding.message for finding in each.findings) or None),
-    "Audit flags": (26, lambda each: ", ".join(each.flags) or None),
+    FLAGS: (26, lambda each: ", ".join(each.flags) or None),
+    DISMISS: (16, lambda each: ", ".join(finding.flag for finding in each.dismissed) or None),
+    "Audit habits": (26, lambda each: ", ".join(habit.flag for habit in each.habits) or None),
+    "Audit fault score": (10, lambda each: each.fault_score and round(each.fault_score, 3)),
     "Audit model's answer": (14, lambda each: letter(each.reading.answer["index"])),
     "Audit probability": (12, lambda each: round(max(each.reading.answer["probabilities"]), 3)),
     "Audit evidence": (60, lambda each: "\n".join(each.best_sentences) or None),
@@ -27,6 +31,7 @@ _OUR_COLUMNS: dict[str, tuple[int, Callable[[Audited], Any]]] = {
     "Audit category": (20, lambda each: each.labels["category"]),
     "Audit type": (12, lambda each: each.labels["type"]),
     "Audit place": (26, lambda each: each.place),
+    FINGERPRINT: (16, lambda each: fingerprint(each.passage, each.question)),
     SOURCE: (26, lambda each: each.source),
 }
 

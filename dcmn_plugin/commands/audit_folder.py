@@ -7,17 +7,19 @@ from pathlib import Path
 
 from allennlp.common.checks import ConfigurationError
 
+from dcmn_plugin.audit.dismissals import Dismissals, dismissals_in, rows_of_workbook
 from dcmn_plugin.commands.outputs import check_writable_file
+from dcmn_plugin.data import Note
 from dcmn_plugin.storage.checksums import file_hash
 from dcmn_plugin.storage.whole_files import whole_file, write_whole
 
-REPORT, LINES = "report.html", "questions.jsonl"
+REPORT, LINES, SUMMARY = "report.html", "questions.jsonl", "summary.json"
 # These are hidden, so that no reader of the folder takes them for data.
 JOURNALS, _WRITTEN = (".answers", ".compared-answers"), ".written"
 
 
 class AuditFolder:
-    """Refuses at once a folder whose report or lines are someone else's."""
+    """Refuses at once a folder whose report, lines or summary are someone else's."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -32,6 +34,14 @@ class AuditFolder:
         names = ("findings.xlsx" if number == 1 else f"findings-{number}.xlsx" for number in count(1))
         return next(filter(self._is_ours, names))
 
+    def dismissals(self, notes: list[Note]) -> Dismissals:
+        """Those of its workbooks. Where they differ about a question, the one saved last holds."""
+        workbooks = [*self.path.glob("findings.xlsx"), *self.path.glob("findings-[0-9]*.xlsx")]
+        found: Dismissals = {}
+        for path in sorted(workbooks, key=lambda each: each.stat().st_mtime_ns):
+            found |= dismissals_in(rows_of_workbook(path, notes), notes)
+        return found
+
     def write(self, contents: dict[str, bytes]) -> None:
         """None replaces an earlier run's until all are written, so a full disk cannot mix two runs."""
         self._check()
@@ -41,7 +51,7 @@ class AuditFolder:
                 files.enter_context(whole_file(self.path / name)).write_bytes(content)
 
     def _check(self) -> None:
-        for name in (REPORT, LINES):
+        for name in (REPORT, LINES, SUMMARY):
             if not self._is_ours(name):
                 raise ConfigurationError(
                     f"the audit would overwrite {self.path / name}, which it did not write or which has been "

@@ -31,7 +31,7 @@ _MODEL_PARTS: tuple[str, ...] = (
 )
 _MODEL_PARTS += ("*.safetensors*", "*.bin*", "*.jinja", "*.model", "*token*.json", "vocab.*", "merges.txt")
 REPORTS = {
-    "audit": ("questions.jsonl", "report.html"),
+    "audit": ("questions.jsonl", "report.html", "summary.json"),
     "ablate": ("results.json", "report.html"),
 }
 

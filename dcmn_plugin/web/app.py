@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, abort, redirect, request, send_file, url_for
+from flask import Flask, Response, abort, current_app, redirect, request, send_file, url_for
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -43,7 +43,7 @@ def create_app(
 ) -> Flask:
     """`trusted_hosts` keeps other sites' pages from reaching a local server under names of their own."""
     app = Flask(__name__, static_folder=None)
-    app.config.update(MAX_FORM_MEMORY_SIZE=None, TRUSTED_HOSTS=trusted_hosts)
+    app.config.update(MAX_FORM_MEMORY_SIZE=None, TRUSTED_HOSTS=trusted_hosts, MODEL_NAME=name)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     turns = turns or Turns(model)
     _add_guards(app)
@@ -67,7 +67,13 @@ def _home(**values: Any) -> str:
     absent = dict.fromkeys(
         ("passage", "error", "upload", "upload_error", "is_cancelled", "preview", "columns")
     )
-    return render("home", **absent | {"form": {}, "limits": limits, "key_formats": KEY_FORMATS} | values)
+    usual = {
+        "form": {},
+        "limits": limits,
+        "key_formats": KEY_FORMATS,
+        "model": current_app.config["MODEL_NAME"],
+    }
+    return render("home", **absent | usual | values)
 
 
 def _is_awaited() -> Callable[[], bool]:

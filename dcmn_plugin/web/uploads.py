@@ -19,6 +19,7 @@ from werkzeug.datastructures import FileStorage
 
 from dcmn_plugin.api import LoadedModel
 from dcmn_plugin.audit.report import Download, report, within_limit
+from dcmn_plugin.audit.verdict import verdict_of
 from dcmn_plugin.audit.workbook import write_findings
 from dcmn_plugin.data import InputError, Note, Passage, Question
 from dcmn_plugin.data.fields.plain_rows import is_plain
@@ -212,7 +213,7 @@ class Uploads:
         job.measure(passages)
         upload.task = "waiting for the model"
         self._turns.wait_for_turn(job)
-        audited = self._model.examine(passages, ask=ask)
+        audited = self._model.examine(passages, ask=ask, notes=notes)
         upload.task, upload.total, job.size = "writing the report", 0, None
         write_findings(workbook := io.BytesIO(), audited)
         files, downloads = {"findings.xlsx": workbook.getvalue()}, []
@@ -223,8 +224,9 @@ class Uploads:
                 downloads.append(Download(kind.name, f"test{ending}", lacks))
             except InputError as error:
                 downloads.append(Download(kind.name, None, [Note(str(error))]))
-        page = report(passages, audited, [self._model_name], upload.name, notes, downloads)
-        return files | {"report.html": page}
+        verdict = verdict_of(audited)
+        page = report(passages, audited, verdict, [self._model_name], upload.name, notes, downloads)
+        return files | {"report.html": page, "summary.json": verdict.to_file()}
 
 
 def _contents(files: Sequence[FileStorage]) -> dict[str, bytes]:

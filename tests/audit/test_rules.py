@@ -1,7 +1,8 @@
 import pytest
 
 from dcmn_plugin.answering.statistics import calibration_error, describe, key_spread
-from dcmn_plugin.audit.categories import Categoriser, question_type
+from dcmn_plugin.audit.categories import Categoriser
+from dcmn_plugin.audit.question_types import question_type
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.readers import parse_passage
 
@@ -55,6 +56,12 @@ def test_cloze_categories(question, key, category):
         ("What would be the best TITLE?", "main_idea"),
         ("What is the writer\u2019s view of bees?", "attitude"),
         ('The word "loaves" probably means _ .', "vocabulary"),
+        ("What does grumbled mean as it is used in line 2?", "vocabulary"),
+        ("Which sentence best states a central idea of the article?", "main_idea"),
+        ("Which detail would be most important to include in a summary?", "main_idea"),
+        ("How does Ida feel when the bees leave?", "attitude"),
+        ("What do paragraphs 3 and 4 reveal about Tom?", "inference"),
+        ("What did Tom do in the summer?", "detail"),
     ],
 )
 def test_question_types(question, expected):

@@ -2,6 +2,7 @@ import pytest
 
 from dcmn_plugin.audit import Case, rule
 from dcmn_plugin.audit.findings import RULES, QuestionSet, findings_of
+from dcmn_plugin.audit.habits import habits_of
 from dcmn_plugin.audit.readings import Reading
 from dcmn_plugin.data import Passage, Question
 
@@ -58,9 +59,6 @@ PLAIN = "Tea|Jam|Oil"
         ("She ate a(n) ___.", "apple|pear|egg", None),
         ("It took an", "hour|age|evening", None),
         ("Who took vitamin A?", "Tom|Ida|Al", None),
-        ("Why was the bridge closed?", "Bridges rust|Snow fell|It was late", "stem_word_in_key"),
-        ("Why was the bridge closed?", "Bridges rust|Bridge works|It was late", None),
-        ("What is the best title?", "Best friends|Snow in May|A late train", None),
         ("Why?", "The river rose in the night|Snow fell|It was late", "longest_option_is_key"),
         ("What?", "Hippopotamuses|Cat|Dog", None),
     ],
@@ -87,9 +85,32 @@ def test_a_repeat_ignores_order_and_spacing_but_not_the_options_case():
     ]
 
 
+def habits(questions):
+    flags = [[] for _ in questions]
+    for at, finding in without_a_model(questions):
+        flags[at].append(finding.flag)
+    return {each.flag: len(each.places) for each in habits_of(questions, flags)}
+
+
 @pytest.mark.parametrize(
     ("keys", "found"),
-    [("0222222122", [(1, "lopsided_keys")]), ("222", []), ("0122" * 3, []), ("012232013" * 200, [])],
+    [("0222222122", {"lopsided_keys": 8}), ("222", {}), ("0122" * 3, {}), ("012232013" * 200, {})],
 )
 def test_lopsided_keys_must_be_both_far_from_even_and_unlikely(keys, found):
-    assert of_set(*(Question(str(at), tuple("abcd"), int(key)) for at, key in enumerate(keys))) == found
+    assert habits([Question(str(at), tuple("abcd"), int(key)) for at, key in enumerate(keys)]) == found
+
+
+@pytest.mark.parametrize(("longest", "found"), [(12, {"longest_option_is_key": 12}), (6, {})])
+def test_keys_that_are_each_a_little_longer_are_a_habit(longest, found):
+    def question(at):
+        options = ["tea", "jam", "oil", "rye"]
+        options[(at + (at >= longest)) % 4] = "honey"
+        return Question(str(at), tuple(options), at % 4)
+
+    assert habits(list(map(question, range(20)))) == found
+
+
+@pytest.mark.parametrize(("count", "found"), [(5, {"unmarked_negative": 5}), (4, {})])
+def test_a_common_flaw_of_wording_is_a_habit(count, found):
+    texts = [f"Which is {'not ' * (at < count)}in room {at}?" for at in range(20)]
+    assert habits([Question(text, tuple("abcd"), at % 4) for at, text in enumerate(texts)]) == found

@@ -83,7 +83,7 @@ def workbook(folder):
 
 def test_planted_flaws_are_found_at_their_rows_and_handed_back(allennlp, archive, tmp_path):
     assert allennlp("audit", archive, PLANTED, "-s", tmp_path).error is None
-    need_a_real_model = {"wrong_key", "second_answer", "answerable_without_passage", "weak_distractor"}
+    need_a_real_model = {"wrong_key", "second_answer", "answerable_without_passage"}
     for number, (line, row) in enumerate(zip(written(tmp_path), workbook(tmp_path), strict=True), 2):
         assert line["source"] == row["Audit source"].value == f"{PLANTED}:{number}"
         assert set((row["planted"].value or "").split()) - need_a_real_model <= set(line["flags"])
@@ -157,7 +157,7 @@ def test_a_stopped_audit_recovers_and_an_edit_is_read_alone(allennlp, language_m
     asked.most = float("inf")
     assert allennlp("audit", language_models["t5"], data, "-s", broken, "--recover").error is None
     assert len(asked) == readings
-    for name in ("questions.jsonl", "report.html"):
+    for name in ("questions.jsonl", "report.html", "summary.json"):
         assert (broken / name).read_bytes() == (whole / name).read_bytes()
 
     asked.clear()
@@ -181,7 +181,7 @@ def test_a_full_disk_leaves_the_last_runs_files(allennlp, archive, tmp_path, mon
     before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     assert "No space left" in allennlp("audit", archive, PLANTED, "-s", tmp_path).error
-    assert len(before) == 3 and before == {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+    assert len(before) == 4 and before == {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
 
 
 def test_an_output_that_cannot_be_written_is_found_first(allennlp, archive, tmp_path, asked):
@@ -197,3 +197,21 @@ def test_no_log_level_hides_a_readers_note_from_the_report(allennlp, archive, tm
     finally:
         logging.disable(logging.NOTSET)
     assert "skipped 1 question: 1 essay" in (tmp_path / "report.html").read_text()
+
+
+def test_a_habit_is_told_once_in_the_verdict(allennlp, archive, tmp_path):
+    options = ["It is blue", "It is as red as any cat could be", "It is grey"]
+    lines = [LINE | {"question": f"What of cat {at}?", "options": options, "answer": 1} for at in range(8)]
+    printed = allennlp("audit", archive, write(tmp_path / "data.jsonl", *lines), "-s", tmp_path).output
+    summary, habits = (
+        json.loads((tmp_path / "summary.json").read_text()),
+        ["lopsided_keys", "longest_option_is_key"],
+    )
+    assert [(each["flag"], each["questions"]) for each in summary["habits"]] == [(each, 8) for each in habits]
+    assert all(
+        each["habits"] == habits and not set(habits) & set(each["flags"]) for each in written(tmp_path)
+    )
+    for text in printed, (tmp_path / "report.html").read_text():
+        assert text.count("B is the key of 8 of the 8") == text.count("The key is the longest") == 1
+    low, high = summary["ceiling"]["interval"]
+    assert 0 <= low < summary["ceiling"]["estimate"] < high <= 1 and summary["types"]["detail"] == 8

@@ -28,8 +28,16 @@ def audited(folder):
 
 def essentials(lines):
     """But for the places, and for an id's type: a cell is read as text."""
-    same = ("key", "index", "flags", "category", "type", "priority")
-    return [(str(line["id"]), *map(line.get, same), round(line["probabilities"][0], 4)) for line in lines]
+    same = ("key", "index", "flags", "category", "type")
+    return [
+        (
+            str(line["id"]),
+            *map(line.get, same),
+            round(line["priority"], 3),
+            round(line["probabilities"][0], 4),
+        )
+        for line in lines
+    ]
 
 
 def assert_the_workbook_gives_the_same_audit(allennlp, model, data, folder, *flags):
@@ -103,7 +111,7 @@ def test_an_edited_workbook_stays_and_is_audited_in_its_own_folder(allennlp, tra
     assert 'href="findings-2.xlsx"' in (folder / "report.html").read_text()
 
 
-@pytest.mark.parametrize("name", ["questions.jsonl", "report.html"])
+@pytest.mark.parametrize("name", ["questions.jsonl", "report.html", "summary.json"])
 @pytest.mark.parametrize("audited_before", [False, True])
 def test_someone_elses_file_is_never_replaced(allennlp, trained_run, tmp_path, name, audited_before):
     if audited_before:

@@ -1,3 +1,5 @@
+import base64
+import io
 import json
 import os
 import shutil
@@ -6,6 +8,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
+from pdfminer.high_level import extract_text
 from selenium import webdriver
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
@@ -239,6 +242,8 @@ def test_the_report_ranks_filters_and_survives_back(browser, allennlp, archive, 
     choose("flag", "duplicate_options")
     choose("type", MARKUP)
     assert shown() == [2]
+    assert Select(find(browser, "[name=flag]")).first_selected_option.text == "Equal options (1)"
+    assert Select(find(browser, "[name=type]")).options[0].text == "Any (2)"
     browser.get("about:blank")
     browser.back()
     assert shown() == [2]
@@ -250,3 +255,7 @@ def test_the_report_ranks_filters_and_survives_back(browser, allennlp, archive, 
     find(question, "summary").click()
     assert find(question, "mark.best").text in find(question, ".passage").text == PASSAGE
     assert shows_only_text(browser)
+    find(browser, "#clear").click()
+    assert shown() == [3, 2, 1]
+    printed = base64.b64decode(browser.print_page())
+    assert extract_text(io.BytesIO(printed)).count("The cat is <b>red</b>.") >= 3

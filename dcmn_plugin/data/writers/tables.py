@@ -26,7 +26,7 @@ _ADDED_BY_US = {ORIGIN} | {
     f"Audit {name}"
     for name in (
         *("priority", "level", "findings", "flags", "model's answer", "probability", "evidence", "warnings"),
-        *("category", "type", "place", "source"),
+        *("category", "type", "place", "source", "fault score", "dismiss", "habits", "fingerprint"),
     )
 }
 

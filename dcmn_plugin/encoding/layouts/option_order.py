@@ -5,6 +5,8 @@ import re
 
 from dcmn_plugin.data.passage import Question
 
+# The audit adds this option, which must stay last.
+DOES_NOT_SAY = "The passage does not say"
 _LETTER = r"\(?[a-h]\b[).]?"
 _POINTS_TO_OTHERS = re.compile(
     rf"""
@@ -15,6 +17,7 @@ _POINTS_TO_OTHERS = re.compile(
         {_LETTER}(\s*(,|&|and|n?or|but\s+not|,\s*and|,\s*or)\s*{_LETTER})+
         (\s+(only|both|(is|are)\b.*))?\W*$
     | ^\W*(both|either|neither|options|answers|choices)\s+\(?\d\)?(\s*(,|&|and|n?or)\s*\(?\d\)?)+\W*$
+    | ^{re.escape(DOES_NOT_SAY)}$
     """,
     re.IGNORECASE | re.VERBOSE,
 )

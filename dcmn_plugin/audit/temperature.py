@@ -1,0 +1,45 @@
+"""Fits a model's temperature to the file's own keys, so that the audit's thresholds suit any model."""
+
+from collections.abc import Sequence
+
+import numpy
+from more_itertools import map_reduce
+
+from dcmn_plugin.audit.readings import Reading
+from dcmn_plugin.audit.wording import others_than
+from dcmn_plugin.models.answering import Asked
+
+FEWEST_KEYS = 20
+TEMPERATURES = 2 ** (numpy.arange(-16, 81) / 16)
+WRONG_SHARES = numpy.arange(0.005, 0.4, 0.01)
+# Before the keys are seen, about this share is taken to be wrong.
+USUALLY_WRONG = 0.05
+# The keys must favour a temperature by this log likelihood before it is moved further from 1.
+PLAUSIBLE = 0.5
+
+
+def fitted_temperature(asked: Asked, readings: Sequence[Reading]) -> float:
+    """A key is either wrong, and then any other option, or drawn from the model's probabilities."""
+    keyed = [
+        (reading.answer["probabilities"], question.answer)
+        for (_, question), reading in zip(asked, readings, strict=True)
+        if question.answer is not None
+        and reading.is_whole
+        and len(others_than(question, question.answer)) == len(question.options) - 1 > 0
+    ]
+    if len(keyed) < FEWEST_KEYS:
+        return 1.0
+    from scipy.special import logsumexp, softmax  # slow to import
+
+    # (temperatures, shares of wrong keys)
+    likelihoods = numpy.zeros((len(TEMPERATURES), 1)) - WRONG_SHARES / USUALLY_WRONG
+    wrong = WRONG_SHARES[:, None]
+    for options, group in map_reduce(keyed, lambda each: len(each[0])).items():
+        logits = numpy.log(numpy.maximum([each for each, _ in group], numpy.finfo(float).tiny))
+        places = range(len(group)), [key for _, key in group]
+        for row, temperature in zip(likelihoods, TEMPERATURES, strict=True):
+            of_key = softmax(logits / temperature, axis=1)[places]
+            row += numpy.log((1 - wrong) * of_key + wrong * (1 - of_key) / (options - 1)).sum(axis=1)
+    fits = logsumexp(likelihoods, axis=1)
+    plausible = TEMPERATURES[fits >= fits.max() - PLAUSIBLE]
+    return float(min(plausible, key=lambda each: abs(numpy.log(each))))
