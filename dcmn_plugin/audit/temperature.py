@@ -10,12 +10,14 @@ from dcmn_plugin.audit.wording import others_than
 from dcmn_plugin.models.answering import Asked
 
 FEWEST_KEYS = 20
-TEMPERATURES = 2 ** (numpy.arange(-16, 81) / 16)
+TEMPERATURES = 2 ** (numpy.arange(-48, 81) / 16)
 WRONG_SHARES = numpy.arange(0.005, 0.4, 0.01)
 # Before the keys are seen, about this share is taken to be wrong.
 USUALLY_WRONG = 0.05
 # The keys must favour a temperature by this log likelihood before it is moved further from 1.
 PLAUSIBLE = 0.5
+# An easy test makes a calibrated model look unsure, down to about this temperature.
+ON_AN_EASY_TEST = 0.6
 
 
 def fitted_temperature(asked: Asked, readings: Sequence[Reading]) -> float:
@@ -42,4 +44,5 @@ def fitted_temperature(asked: Asked, readings: Sequence[Reading]) -> float:
             row += numpy.log((1 - wrong) * of_key + wrong * (1 - of_key) / (options - 1)).sum(axis=1)
     fits = logsumexp(likelihoods, axis=1)
     plausible = TEMPERATURES[fits >= fits.max() - PLAUSIBLE]
-    return float(min(plausible, key=lambda each: abs(numpy.log(each))))
+    nearest = float(min(plausible, key=lambda each: abs(numpy.log(each))))
+    return nearest if nearest >= 1 else min(1.0, nearest / ON_AN_EASY_TEST)
