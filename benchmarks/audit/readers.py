@@ -78,9 +78,8 @@ def print_rates(audited: numpy.ndarray, of_key: numpy.ndarray, unanswered: numpy
     for name, outcome in outcomes.items():
         print(f"{name}: faulty {share(faulty, outcome)}, sound {share(sound, outcome)}")
     without = audited[unanswered >= 0.5]
-    print(
-        f"not_in_passage, on {len(without)} that half found no answer to: {share(without, has_flag('not_in_passage'))}"
-    )
+    found = share(without, has_flag("not_in_passage"))
+    print(f"not_in_passage, on the {len(without)} that half of the readers could not answer: {found}")
 
 
 def print_coverage(
@@ -102,9 +101,10 @@ def print_coverage(
                     found.append(scores.fault_score(*pair, readings[at].at_temperature(temperature)))
                 ceilings.append(ceiling_of(found))
             mean, low, high = numpy.array(ceilings).T
+            covered = ((low <= 1 - part) & (1 - part <= high)).mean()
             print(
                 f"{size} questions, {part:.0%} faulty: on average {mean.mean():.1%} ({low.mean():.1%} to "
-                f"{high.mean():.1%}), which covers {1 - part:.0%} in {((low <= 1 - part) & (1 - part <= high)).mean():.0%}"
+                f"{high.mean():.1%}), which covers {1 - part:.0%} in {covered:.0%}"
             )
 
 

@@ -10,8 +10,8 @@ _WORDINGS = {
     "vocabulary": [
         r"underlined|(closest|nearest|similar|opposite) in meaning|meaning of|\b(synonym|antonym|definition)",
         r"\b(word|phrase|expression|term|sentence)s?\b.{0,200}\b(mean|refer|suggest|replac)",
-        r"[\"\u201d].{0,80}\b(means?|refers? to|stands? for)\b|\bas (it is )?used in\b|\bmeans? by\b",
-        r"\bwhat (does|do)\b.{0,80}\bmean\b(?! for)|\bmeans the (same|opposite)",
+        r"[\"\u201d].{0,80}\b(means?|refers? to|stands? for)\b|\bas (it is )?used in\b|\bmean[st]? by\b",
+        r"\bwhat (does|do)\b.{0,80}\bmean\b(?! for)|\bmeans the (same|opposite)|\breplaces? the (word|phrase)",
     ],
     "attitude": [
         r"attitude|\b(tone|mood)\b|\bfe(el|els|elings?|lt) (about|towards?)|point of view|perspective",
@@ -22,16 +22,17 @@ _WORDINGS = {
         r"\b(main|central|key|overall|primary) (idea|point|topic|purpose|claim|message|argument|subject)",
         r"\b(mainly|mostly|primarily) (about|talk|tell|discuss|describ|concern|deal)|\bsummar(y|ies|i[sz])",
         rf"\btitle\b|headline|\bthemes?\b|\bmoral\b|purpose (of|in writing|for writing) (the|this) {_TEXT}",
-        rf"{_TEXT} (is )?about|{_TEXT} (is |was )?(written|intended|meant|intends?|aims?) to|what lesson",
+        rf"{_TEXT} is about|\bis (the|this) {_TEXT} about",
+        rf"{_TEXT} (is |was )?(written|intended|meant|intends?|aims?) to|what lesson",
         rf"{_AUTHOR}'s purpose|{_AUTHOR} (write|wrote|writes) (the|this) {_TEXT}",
     ],
     "inference": [
         r"\b(infer\w*|impl(y|ies|ied)|suggests?|conclu\w+|probably|likely|perhaps|predict\w*)\b",
-        r"learn(ed|t)? from|\bwe (can )?(know|learn|see)\b|happens? next|^\W*$",
+        r"(learn(ed|t)?|understood) from|\bwe (can )?(know|learn|see)\b|happens? next|^\W*$",
         r"\b(reveals?|indicates?|illustrates?|symboli[sz]es?|contributes? to|best (describes?|supports?))\b",
         r"\bshows? about\b|\bbest (shows?|explains?)\b",
         r"\b(supports?|develops?) (the|a|his|her) (idea|claim|argument)",
-        rf"\bwhy (does|did) the {_AUTHOR} (include|mention|use|begin|end|say)|\bin order to show\b",
+        rf"\bwhy (does|did) the {_AUTHOR} (include|mention|refer|use|begin|end|say)|\bin order to show\b",
         rf"\bhow\b.{{0,40}}\b({_TEXT}|lines?|stanzas?)\b.{{0,40}}\b(relate|connect|organi|develop|support)",
     ],
 }
@@ -40,7 +41,7 @@ QUESTION_TYPES = ("detail", *reversed(_WORDINGS))
 _TERMS_OF_LANGUAGE = re.compile(
     r"\b(figures? of speech|figurative|(literary|poetic|rhetorical|sound) (device|technique|term)|metaphor"
     r"|simile|personification|hyperbole|alliteration|onomatopoeia|idiom|oxymoron|irony|foreshadowing"
-    r"|assonance|rhyme|syllable|parts? of speech|(pro)?noun|(ad)?verb|adjective|preposition|conjunction"
+    r"|assonance|rhym(e|ing)|syllable|parts? of speech|(pro)?noun|(ad)?verb|adjective|preposition|conjunction"
     r"|(past|present|future) tense|prefix|suffix|root word|plural|synonym|antonym|homophone|comma|apostrophe"
     r"|punctuat(ion|ed)|spel(led|t)|grammatical(ly)?|capitali[sz](ed|ation)|(first|third).person)s?\b",
     re.IGNORECASE,

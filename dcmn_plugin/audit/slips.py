@@ -31,7 +31,12 @@ _STANDS_FOR_ANY = stems(
 NEIGHBOURS = 10
 
 
-@rule("warning", 0.7, "No such paragraph")
+@rule(
+    "warning",
+    0.7,
+    "No such paragraph",
+    habit="a paragraph is named that the passage lacks. Restore the passages' breaks.",
+)
 def missing_paragraph(case: Case) -> str | None:
     """Every line may be a paragraph. A passage that prints the number may have them within a line."""
     text = case.passage.text

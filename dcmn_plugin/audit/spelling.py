@@ -56,9 +56,10 @@ def _correction(word: str) -> str | None:
 
 @rule("advice", 0.8, "Misspelling")
 def misspelling(case: Case) -> str | None:
+    """With no passage to teach a subject's own terms, most unknown words are those."""
     question, passage = case.question, case.passage.text
     text = _QUOTED.sub(" ", "\n".join([question.text, *question.options]))
-    if question.is_cloze or _TESTS_WORDS.search(question.text) or not _is_english(passage or text):
+    if question.is_cloze or _TESTS_WORDS.search(question.text) or not _is_english(passage):
         return None
     words = (
         word for word in dict.fromkeys(_PLAIN_WORD.findall(text)) if not stems([word]) <= _own_stems(passage)

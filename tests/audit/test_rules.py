@@ -61,6 +61,7 @@ def test_cloze_categories(question, key, category):
         ("Which detail would be most important to include in a summary?", "main_idea"),
         ("How does Ida feel when the bees leave?", "attitude"),
         ("What do paragraphs 3 and 4 reveal about Tom?", "inference"),
+        ("What can be inferred from the passage about bees?", "inference"),
         ("What did Tom do in the summer?", "detail"),
     ],
 )

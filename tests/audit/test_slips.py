@@ -24,6 +24,7 @@ def found(*asked):
         (TEXT, "When does your favourite neighbor use an app?", None),
         (TEXT, "Which is spelled right: recieve or receive?", None),
         ("Le car part le matin pour la ville voisine.", "Quand part-il pour chez elle?", None),
+        ("", "What is the type of a const that is in the code?", None),
         (TEXT, "When is it, by paragraph 3?", "missing_paragraph"),
         (TEXT, "When is it, by the fourth paragraph?", "missing_paragraph"),
         (TEXT, "When is it, by paragraphs 1 and 2?", None),
