@@ -32,9 +32,8 @@ def print_rates(asked: Asked, readings: list[Reading]) -> None:
                 flagged.setdefault((name, at in changed), []).append(score >= WRONG_KEY)
     print(f"{len(asked)} questions; the mean temperature is {fmean(temperatures):.2f}")
     for name in ("as given", "fitted"):
-        print(
-            f"{name}: {fmean(flagged[name, True]):.1%} of changed keys, {fmean(flagged[name, False]):.1%} of others"
-        )
+        caught, alarms = fmean(flagged[name, True]), fmean(flagged[name, False])
+        print(f"{name}: {caught:.1%} of changed keys, {alarms:.1%} of others")
 
 
 def main() -> None:

@@ -11,7 +11,8 @@ _WORDINGS = {
         r"underlined|(closest|nearest|similar|opposite) in meaning|meaning of|\b(synonym|antonym|definition)",
         r"\b(word|phrase|expression|term|sentence)s?\b.{0,200}\b(mean|refer|suggest|replac)",
         r"[\"\u201d].{0,80}\b(means?|refers? to|stands? for)\b|\bas (it is )?used in\b|\bmean[st]? by\b",
-        r"\bwhat (does|do)\b.{0,80}\bmean\b(?! for)|\bmeans the (same|opposite)|\breplaces? the (word|phrase)",
+        r"\bwhat (does|do)\b.{0,80}\bmean\b(?! for)|\bmeans the (same|opposite)",
+        r"\breplaces? the (word|phrase)",
     ],
     "attitude": [
         r"attitude|\b(tone|mood)\b|\bfe(el|els|elings?|lt) (about|towards?)|point of view|perspective",

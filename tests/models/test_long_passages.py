@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from dcmn_plugin import LoadedModel
 from dcmn_plugin.audit.report import report
+from dcmn_plugin.audit.verdict import verdict_of
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.parts import Parts
 from dcmn_plugin.data.readers import MultipleChoiceReader
@@ -90,7 +91,9 @@ def test_no_error_is_raised_against_a_key_from_part_of_a_passage(language_models
         passages = [Passage("The cat is a dog. " + filler, asked)]
         audited = model.examine(passages)
         assert {"wrong_key", "disputed_key"} & {each for one in audited for each in one.flags} == {flag}
-        assert (b"The model read only" in report(passages, audited, ["tiny"], "data", [])) == bool(filler)
+        assert (
+            b"The model read only" in report(passages, audited, verdict_of(audited), ["tiny"], "data", [])
+        ) == bool(filler)
 
 
 def test_a_short_passage_is_read_whole(encoders):

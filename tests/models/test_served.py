@@ -100,7 +100,7 @@ def test_the_audit_keeps_its_answers_until_the_server_has_another_model(allennlp
         server.bodies.clear()
         assert allennlp("audit", server.url, "set.jsonl", "-s", "audit").error is None
         counts.append(len(server.bodies))
-    assert counts == [18, 0, 18]
+    assert counts == [24, 0, 24]
 
 
 def test_a_lost_connection_is_retried_and_then_recovered_from(allennlp, server):

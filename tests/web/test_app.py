@@ -272,3 +272,11 @@ def test_cancelling_stops_a_parser_and_frees_its_place(client, turns, tmp_path, 
 def test_an_upload_that_nobody_watches_is_dropped(client, turns, monkeypatch):
     monkeypatch.setattr("dcmn_plugin.web.uploads.LONGEST_UNWATCHED", 0)
     assert "was stopped" in client.get(uploaded(client, turns, {"a.jsonl": json.dumps(LINE).encode()})).text
+
+
+def test_the_page_says_when_its_model_is_not_the_one_to_audit_with(trained_run):
+    model = load(str(trained_run), -1)
+    fast, accurate = (
+        create_app(model, name=name).test_client().get("/").text for name in ("fast", "accurate")
+    )
+    assert "not the one to audit with" in fast and "model-advice" not in accurate
