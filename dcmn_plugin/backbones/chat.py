@@ -72,11 +72,13 @@ class ChatModel(torch.nn.Module):
                 self.transformer.float()
         learns = torch.is_grad_enabled() and any(each.requires_grad for each in self.parameters())
         read: dict[Row, tuple[Tensor, Tensor]] = {}
+        on_cpu = self.transformer.device.type == "cpu"
         for opening, same in map_reduce(rows, Row.opening).items():
-            if opening and len(same) > 1 and self._can_go_on and not learns:
+            # On a CPU a lone question goes the same way, so that bf16 rounds it as it would among others.
+            if opening and (len(same) > 1 or on_cpu) and self._can_go_on and not learns:
                 read |= self._read_sharing(opening, same)
         # Padding costs a CPU more than a batch saves it.
-        most = 1 if self.transformer.device.type == "cpu" else TOKENS_PER_PASS
+        most = 1 if on_cpu else TOKENS_PER_PASS
         for batch in _batches([row for row in rows if row not in read], most):
             vectors, scores, _ = self._read([row.token_ids for row in batch])
             read |= zip(batch, zip(vectors, scores, strict=True), strict=True)

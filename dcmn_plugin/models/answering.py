@@ -75,6 +75,7 @@ Asked = list[tuple[Passage, Question]]
 
 EVIDENCE_SENTENCES = 3
 _NO_ANSWER = -100
+_UNSPACED = "[\u0e01-\u0e4e\u3041-\u30fa\u3400-\u9fff]"  # Thai, Japanese and Chinese
 NO_CHOICE = "The model cannot choose: its best options are equally likely, and this is only the first."
 
 
@@ -251,7 +252,7 @@ def word_scores(
 ) -> dict[int, float]:
     """Adds up the stems that each sentence shares with a question and its option. Rare ones count most."""
     by_sentence, counts = _stems_by_sentence(passage.text)
-    wanted = stems(words_of(f"{question.text} {question.options[option]}"))
+    wanted = _terms(f"{question.text} {question.options[option]}")
     return {
         at: math.fsum(
             math.log((len(by_sentence) + 1) / (counts[stem] + 0.5)) for stem in by_sentence[at] & wanted
@@ -260,7 +261,13 @@ def word_scores(
     }
 
 
+def _terms(text: str) -> set[str]:
+    """Where a script puts no spaces between words, each character and each pair of them counts as one."""
+    pairs = re.findall(f"(?=({_UNSPACED}{{2}}))", text)
+    return stems(words_of(re.sub(_UNSPACED, r" \g<0> ", text))) | set(pairs)
+
+
 @lru_cache(4)  # a passage's questions are explained one after another, in each of a few lanes
 def _stems_by_sentence(text: str) -> tuple[list[set[str]], Counter[str]]:
-    by_sentence = [stems(words_of(text[start:end])) for start, end in split_sentences(text)]
+    by_sentence = [_terms(text[start:end]) for start, end in split_sentences(text)]
     return by_sentence, Counter(stem for own in by_sentence for stem in own)

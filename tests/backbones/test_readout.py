@@ -15,7 +15,7 @@ import dcmn_plugin
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.encoding.layouts import TextTokenizer, rows_of
 from dcmn_plugin.encoding.layouts.prompt import ChatLayout
-from tests.helpers import answers, build_model, fixture_passages, probabilities, prompted
+from tests.helpers import answers, build_model, fixture_passages, one_by_one, probabilities, prompted
 from tests.tiny_language_models import save_chat_model, save_t5
 
 PASSAGE = Passage(
@@ -90,6 +90,8 @@ def test_a_chat_model_keeps_its_precision_where_the_device_has_it(tmp_path, monk
     stock = AutoModelForCausalLM.from_pretrained(tmp_path, dtype=torch.float32).requires_grad_(False)
     assert_scores_as(model, lambda ids: stock(ids).logits[0, -1], 0.03)
     assert {each.dtype for each in model.embedder.backbone.parameters()} == {dtype}
+    alone = [each for passage in one_by_one([PASSAGE]) for each in probabilities(model, [passage])]
+    assert probabilities(model, [PASSAGE]) == pytest.approx(alone, abs=1e-4)
 
 
 def prompt_in(template, tokenizer):

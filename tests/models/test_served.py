@@ -288,3 +288,10 @@ def test_a_config_alone_gets_no_key_and_an_archive_no_server(allennlp, server, m
     with pytest.raises(ConfigurationError, match="which you have not named"):
         dcmn_plugin.load(copy)
     assert not server.headers
+
+
+def test_chinese_has_evidence(server):
+    answer = ask(
+        server, passage="今天下雨了。小猫是红色的。", question="猫是什么颜色", options=["蓝色", "红色"]
+    )
+    assert (answer["answer"], answer["evidence"][0]["text"]) == ("红色", "小猫是红色的。")
