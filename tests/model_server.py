@@ -53,6 +53,8 @@ class ModelServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
     def do_GET(self):
         models = self.server.models
         self._send({"data": models} if isinstance(models, list) else models)
@@ -64,6 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, reply):
         self.server.headers.append({name.lower(): each for name, each in self.headers.items()})
         if reply is None:
+            self.close_connection = True
             return
         status, content, headers = reply if isinstance(reply, tuple) else (200, reply, {})
         data = content if isinstance(content, bytes) else json.dumps(content).encode()
