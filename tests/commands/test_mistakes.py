@@ -18,7 +18,9 @@ def test_an_empty_cut_missing_or_foreign_file_is_named(reader, tmp_path):
     empty, cut, missing = (tmp_path / f"{name}{own.suffix}" for name in ("empty", "cut", "missing"))
     empty.touch()
     cut.write_bytes(own.read_bytes()[:25])
-    foreign = [FIXTURES / sample for name, sample in READER_SAMPLES.items() if name != reader]
+    # RACE's files are JSON with the usual names, which the general reader takes too.
+    others = READER_SAMPLES.keys() - {reader, "race" if reader == "multiple_choice" else reader}
+    foreign = [FIXTURES / READER_SAMPLES[name] for name in sorted(others)]
     for path in (empty, cut, missing, *foreign):
         with pytest.raises(InputError) as failure:
             list(DatasetReader.by_name(reader)().read(str(path)))

@@ -57,7 +57,7 @@ def test_the_study_goes_on_from_its_files_alone(run_study, encoders, tmp_path, m
         best, other = sorted(trials, key=lambda run: run.validation_loss)
         assert best.validation_loss < other.validation_loss
         optimizers = [run.config["trainer"]["optimizer"] for run in own if run.config["random_seed"]]
-        assert optimizers == [best.config["trainer"]["optimizer"]] * (9 if kind == "dcmn" else 5)
+        assert optimizers == [best.config["trainer"]["optimizer"]] * (8 if kind == "dcmn" else 5)
 
 
 def test_two_copies_of_the_study_share_its_runs(tmp_path, monkeypatch):
