@@ -1,5 +1,6 @@
 """What a reader meets in a file. A bad row is a value here, so that reading can go on past it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -106,6 +107,12 @@ class Text:
     source: str
 
 
+_THE_TEXT = r"the (?:same )?(?:text|passage|article|story|extract|poem)"
+_POINTS_BACK = re.compile(
+    rf"\b(?:{_THE_TEXT} (?:again|above)|(?:according to|based on|reread) {_THE_TEXT})\b", re.I
+)
+_LONGEST_POINTER = 250  # characters
+
 # Quizzes and exams are runs of these. A text is the passage of the questions after it.
 Item = Text | Question | InputError | Note | Detail | Skipped
 
@@ -116,6 +123,9 @@ def grouped(items: Iterable[Item]) -> Iterator[Entry]:
     questions: list[Question] = []
     was_asked = False
     for item in items:
+        if texts and was_asked and isinstance(item, Text) and _points_back(item.text):
+            yield Detail("an instruction that points back to a passage is left out")
+            continue
         if questions and isinstance(item, Text | InputError):
             yield attempted(_passage, texts, questions)
             questions = []
@@ -133,6 +143,10 @@ def grouped(items: Iterable[Item]) -> Iterator[Entry]:
         was_asked |= isinstance(item, Question | Skipped | InputError)
     if questions:
         yield attempted(_passage, texts, questions)
+
+
+def _points_back(text: str) -> bool:
+    return len(text) <= _LONGEST_POINTER and bool(_POINTS_BACK.search(text))
 
 
 def _passage(texts: list[Text], questions: list[Question]) -> Passage:

@@ -222,3 +222,14 @@ def test_escaped_html_is_read_and_opinions_and_pictures_are_named(tmp_path, capl
     ]
     assert "1.xml:1: the wording is in a picture" in caplog.text
     assert "1 opinion scale" in caplog.text
+
+
+def test_an_instruction_that_points_back_does_not_replace_the_passage(tmp_path):
+    parts = [FERRY, "One? {=a ~b}", "Read the text again, and choose.", "Two? {=a ~b}"]
+    parts += ["Choose according to the text.", "Tom has two dogs.", "Three? {=a ~b}"]
+    (path := tmp_path / "quiz.gift").write_text("\n\n".join(parts))
+    assert [each[:2] for each in read(path)] == [
+        (FERRY, "One?"),
+        (FERRY, "Two?"),
+        ("Tom has two dogs.", "Three?"),
+    ]

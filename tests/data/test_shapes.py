@@ -310,3 +310,14 @@ def test_a_frame_of_a_spreadsheet_is_read_as_the_spreadsheet_is():
 def test_other_python_objects_are_explained(data, cause):
     with pytest.raises(InputError, match=f"<rows>: {cause}"):
         read(data)
+
+
+def test_a_body_beside_a_question_is_its_passage(tmp_path):
+    record = {
+        "body": ["It is red.", "It is late."],
+        "question": "Which?",
+        "options": ["red", "blue"],
+        "answer": "red",
+    }
+    (path := tmp_path / "bank.json").write_text(json.dumps([record]))
+    assert [each[:2] for each in read(path)] == [("It is red.\nIt is late.", "Which?")]

@@ -40,6 +40,7 @@ NAMES: dict[str, list[str | Name]] = {
         ),
         *("excerpt", "comprehension", "source text", "reading material", "文章"),
         *(Name(name, beside="questions") for name in ("body", "content", "paragraphs")),
+        Name("body", beside="question"),
         "text",
     ],
     "passage_id": [
