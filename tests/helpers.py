@@ -1,6 +1,8 @@
 """Short ways to build and run models over the tiny encoders."""
 
+import json
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -71,3 +73,18 @@ def answers(model, passages):
 def probabilities(model, passages):
     """Those of every option of every question, end to end."""
     return [probability for answer in answers(model, passages) for probability in answer["probabilities"]]
+
+
+def easy_to_learn(folder):
+    """Overrides that train and validate on questions whose key is always the same word."""
+    others = ["blue", "green", "black", "white", "pink", "grey"]
+    lines = [
+        {"passage": f"It is {n}.", "question": "Which", "options": ["red", *pair], "answer": 0}
+        for n, pair in enumerate(combinations(others, 2))
+    ]
+    (path := folder / "easy.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    settings = {
+        "trainer.optimizer": {"type": "adam", "lr": 0.01},
+        "trainer.validation_metric": "-calibrated_loss",
+    }
+    return settings | dict.fromkeys(["train_data_path", "validation_data_path"], str(path))

@@ -4,8 +4,8 @@ from allennlp.common import Params
 
 from tests.helpers import FIXTURES, QUESTIONS
 
-FAMILY_IN_NAME = {"t5": "t5", "xlnet": "xlnet", "deberta": "deberta-v2", "": "bert"}
-DATA = {"multiple_choice": QUESTIONS, "multiple_choice_table": FIXTURES / "table"}
+FAMILY_IN_NAME = {"t5": "t5", "xlnet": "xlnet", "deberta": "deberta-v2", "Instruct": "chat", "": "bert"}
+DATA = {"auto": QUESTIONS, "multiple_choice": QUESTIONS, "multiple_choice_table": FIXTURES / "table"}
 
 
 def tiny_config(path, encoders, parser, folder):
@@ -19,7 +19,7 @@ def tiny_config(path, encoders, parser, folder):
         embedder["model_name"] = encoders[family]
         if embedder.get("train_top_layers", None):
             embedder["train_top_layers"] = 1
-        if "shared_layers" in embedder["layout"]:
+        if "shared_layers" in embedder.get("layout", ()):
             embedder["layout"]["shared_layers"] = 1
     if "text_field_embedder" in model:
         own, embedder = config["dataset_reader"], model["text_field_embedder"]["token_embedders"]["tokens"]

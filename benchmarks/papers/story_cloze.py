@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import torch
 from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from filelock import Timeout
@@ -36,9 +35,7 @@ def pair(encoder: str, seed: int, overrides: str) -> list[Config]:
 
 def on_this_machine(config: Config) -> Config:
     """These settings change a run's speed and its rounding, and so do not tell runs apart."""
-    features = torch.cpu.get_capabilities()
-    has_bf16 = torch.cuda.is_available() or any(map(features.get, ("avx512_bf16", "amx_bf16")))
-    speed = {"bf16": has_bf16, "gradient_checkpointing": False, "tokens_per_pass": 1024}
+    speed = {"bf16": "auto", "gradient_checkpointing": False, "tokens_per_pass": 1024}
     return with_overrides(config, {"model.embedder": config["model"]["embedder"] | speed})
 
 

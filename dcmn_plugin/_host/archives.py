@@ -11,9 +11,10 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from allennlp.common import Params, Registrable
@@ -25,16 +26,26 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model, archival
 from safetensors import SafetensorError
 
+from dcmn_plugin._host.partial_weights import is_partial, put_back
 from dcmn_plugin.storage.checksums import check_weights, damaged
 from dcmn_plugin.storage.whole_files import naming_failures
 
-ARCHIVE_FORMAT = 1
+ARCHIVE_FORMAT = 2
 FORMAT_KEY = "dcmn_format"
 
 _stock_load_model = archival._load_model
 _stock_resolve_class_name = Registrable.resolve_class_name.__func__
 _stock_load_archive = archival.load_archive
 _config_finders: list[Callable[[str], Params | None]] = []
+_other_forms: list["OtherForm"] = []
+_allows_dotted_names = ContextVar("allows_dotted_names", default=True)
+
+
+class OtherForm(NamedTuple):
+    """`find` gives the folder of a model that is stored in this form. `unpack` writes it as an archive is."""
+
+    find: Callable[[str], Path | None]
+    unpack: Callable[[Path, Path], None]
 
 
 def guard_archives() -> None:
@@ -52,6 +63,14 @@ def also_build(find_config: Callable[[str], Params | None]) -> None:
     _config_finders.append(find_config)
 
 
+def also_open(form: OtherForm) -> None:
+    _other_forms.append(form)
+
+
+def _other_form(model: str | PathLike) -> OtherForm | None:
+    return next((form for form in _other_forms if form.find(str(model))), None)
+
+
 def config_without_weights(model: str | PathLike) -> Params | None:
     return next(filter(None, (find_config(str(model)) for find_config in _config_finders)), None)
 
@@ -59,6 +78,9 @@ def config_without_weights(model: str | PathLike) -> Params | None:
 def _load_archive(
     archive_file: str | PathLike, cuda_device: int = -1, overrides: Any = "", weights_file: str | None = None
 ) -> archival.Archive:
+    if _other_form(archive_file):
+        with model_folder(archive_file) as folder:
+            return _stock_load_archive(folder, cuda_device, overrides, weights_file)
     if (found := config_without_weights(archive_file)) is None:
         return _stock_load_archive(archive_file, cuda_device, overrides, weights_file)
     changes = overrides if isinstance(overrides, dict) else parse_overrides(overrides)
@@ -67,12 +89,14 @@ def _load_archive(
     model = Model.from_params(config.duplicate()["model"], vocab=Vocabulary()).eval()
     if weights_file:
         check_weights(weights_file)
-        model.load_state_dict(torch.load(weights_file, map_location="cpu", weights_only=True))
+        model.load_state_dict(_read_weights(weights_file))
     return archival.Archive(model.cuda(cuda_device) if cuda_device >= 0 else model, config, *readers, None)
 
 
 def find_model(model: str | PathLike) -> str:
     """The local path of an archive or a folder. A folder is checked here, an archive once it is unpacked."""
+    if form := _other_form(model):
+        return str(form.find(str(model)))
     try:
         path = cached_path(model)
     except FileNotFoundError:
@@ -89,9 +113,41 @@ def find_model(model: str | PathLike) -> str:
 def model_folder(model: str | PathLike) -> Iterator[Path]:
     """A model's checked files. An archive stays unpacked only inside the block."""
     path = find_model(model)
+    if form := _other_form(path):
+        with tempfile.TemporaryDirectory() as scratch:
+            form.unpack(Path(path), Path(scratch))
+            yield Path(scratch)
+        return
     with nullcontext(path) if Path(path).is_dir() else _extracted(path) as folder:
         check_weights(archival.get_weights_path(folder))
         yield Path(folder)
+
+
+@contextmanager
+def whole_weights(folder: str | PathLike, weights: str | PathLike | None = None) -> Iterator[str]:
+    """The path of a model's `weights`, by default its best ones, with all that a checkpoint leaves out."""
+    if not is_partial(weights := weights or archival.get_weights_path(folder)):
+        yield str(weights)
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        put_back(state := _read_weights(weights), _starting_weights(Path(folder)))
+        torch.save(state, whole := str(Path(scratch, "weights.th")))
+        del state
+        yield whole
+
+
+def _starting_weights(folder: Path) -> dict[str, torch.Tensor]:
+    if not is_partial(own := archival.get_weights_path(folder)):
+        return _read_weights(own)
+    if (archive := folder / "model.tar.gz").exists():
+        with model_folder(archive) as unpacked:
+            return _read_weights(archival.get_weights_path(unpacked))
+    unfinished = Params.from_file(folder / archival.CONFIG_NAME)
+    return Model.from_params(unfinished["model"], vocab=Vocabulary()).state_dict()
+
+
+def _read_weights(path: str | PathLike) -> dict[str, torch.Tensor]:
+    return torch.load(path, map_location="cpu", weights_only=True)
 
 
 def _write_meta(meta: Meta, path: str | PathLike) -> None:
@@ -155,11 +211,25 @@ def _load_model(config: Any, weights: str, *args: Any) -> Any:
     raise ConfigurationError(cause)
 
 
+@contextmanager
+def registered_names_only() -> Iterator[None]:
+    """Inside the block, no config can have a module imported."""
+    before = _allows_dotted_names.set(False)
+    try:
+        yield
+    finally:
+        _allows_dotted_names.reset(before)
+
+
 def _resolve_class_name(base: type, name: str) -> tuple[type, str | None]:
     """A config's `type` may be any dotted name, which AllenNLP would call: even subprocess.Popen."""
+    is_registered = name in Registrable._registry[base]
+    if not (is_registered or _allows_dotted_names.get()):
+        raise ConfigurationError(
+            f"{name} is not a registered {base.__name__}, as a shared model's parts must be"
+        )
     found, constructor = _stock_resolve_class_name(base, name)
     kinds = (base, torch.nn.Module, torch.optim.Optimizer)
-    is_registered = name in Registrable._registry[base]
     if not (is_registered or (isinstance(found, type) and issubclass(found, kinds))):
         raise ConfigurationError(f"{name} is not a {base.__name__}")
     return found, constructor

@@ -39,6 +39,12 @@ def half_type(device: torch.device, allows_fp16: bool) -> torch.dtype | None:
     return torch.float16 if allows_fp16 else None
 
 
+def gains_by_half(device: torch.device) -> bool:
+    """A processor without bf16 instructions runs bf16 several times slower than float32."""
+    has = torch.cpu.get_capabilities()
+    return device.type != "cpu" or any(map(has.get, ("avx512_bf16", "amx_bf16", "bf16")))
+
+
 def half_precision(device: torch.device, allows_fp16: bool, enabled: bool = True) -> torch.autocast:
     dtype = half_type(device, allows_fp16) if enabled else None
     # Casts are not cached, or one made in a pass without gradients could serve a pass with them.

@@ -14,7 +14,8 @@ from dcmn_plugin._host.migration import migrate_groups
 
 def grouped_optimizer(model: torch.nn.Module, optimizer: Lazy, no_grad: Sequence[str], strict: bool) -> Lazy:
     """AllenNLP matches names after DDP has put `module.` before them, when it is also too late to freeze."""
-    groups = optimizer._params.as_dict(quiet=True).get("parameter_groups") or []
+    is_only_named = isinstance(optimizer._params, str)
+    groups = [] if is_only_named else optimizer._params.as_dict(quiet=True).get("parameter_groups") or []
     trainable = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     for patterns, settings, *_ in [*groups, (no_grad, None)]:
         named = [w for name, w in model.named_parameters() if any(re.search(each, name) for each in patterns)]

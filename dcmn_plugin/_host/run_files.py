@@ -1,8 +1,10 @@
 """Makes a run's checkpoints and other files appear whole, whether a kill or a full disk comes between."""
 
+import functools
 import math
 import os
 import shutil
+import tarfile
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,6 +19,9 @@ from allennlp.training import Checkpointer, Trainer, gradient_descent_trainer
 
 from dcmn_plugin.storage.checksums import check_weights
 from dcmn_plugin.storage.whole_files import whole_file
+
+# Where best.th is partial, training leaves the whole weights under this name until they are archived.
+WHOLE_WEIGHTS = "weights.th"
 
 
 def save_whole(state: Any, path: str | Path) -> None:
@@ -76,13 +81,18 @@ _stock_dump_metrics = util.dump_metrics
 
 def write_run_files_whole() -> None:
     vars(train).update(archive_model=_archive_model)
+    # Weights shrink by less than a tenth, for which packing and unpacking take many times as long.
+    vars(archival).update(tarfile=SimpleNamespace(open=functools.partial(tarfile.open, compresslevel=0)))
     vars(util).update(dump_metrics=_dump_metrics)
     vars(gradient_descent_trainer).update(hardlink_or_copy=_link_or_copy)
 
 
 def _archive_model(serialization_dir: str | os.PathLike, **options: Any) -> None:
-    with whole_file(Path(serialization_dir, "model.tar.gz")) as partial:
-        archival.archive_model(serialization_dir, archive_path=partial, **options)
+    if (whole := Path(serialization_dir, WHOLE_WEIGHTS)).exists():
+        options["weights"] = WHOLE_WEIGHTS
+    with whole_file(Path(serialization_dir, "model.tar.gz")) as unfinished:
+        archival.archive_model(serialization_dir, archive_path=unfinished, **options)
+    whole.unlink(missing_ok=True)
 
 
 def _dump_metrics(file_path: str | None, metrics: dict[str, Any], log: bool = False) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from copy import deepcopy
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import Any
 
 import numpy
@@ -21,7 +22,8 @@ from torch.nn.parallel import DistributedDataParallel
 
 from dcmn_plugin._host.devices import half_precision, half_type, over_workers
 from dcmn_plugin._host.parameter_groups import grouped_optimizer
-from dcmn_plugin._host.run_files import save_whole
+from dcmn_plugin._host.partial_weights import is_partial, leave_out, note_left_out, put_back
+from dcmn_plugin._host.run_files import WHOLE_WEIGHTS, save_whole
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +72,36 @@ class RecoverableTrainer(GradientDescentTrainer):
     def train(self) -> dict[str, Any]:
         _call_hooks(self.model, "before_training")
         logger.debug("The data's stamps are %s", self._data_stamps)  # now, before a streamed file can change
-        return super().train()
+        whole = Path(self._serialization_dir or os.curdir, WHOLE_WEIGHTS)
+        if self._left_out is not None:
+            whole.unlink(missing_ok=True)
+        try:
+            metrics = super().train()
+        except KeyboardInterrupt:  # after which AllenNLP archives the best weights too
+            self._save_for_archive(whole)
+            raise
+        self._save_for_archive(whole)
+        return metrics
+
+    @cached_property
+    def _left_out(self) -> torch.Tensor | None:
+        """Checkpoints leave out the `pretrained_weights` of a model that the optimizer does not hold."""
+        is_sharded = self._ddp_wrapped_model is not None and self._ddp_wrapped_model.is_sharded
+        if is_sharded or not (self._serialization_dir and hasattr(self.model, "pretrained_weights")):
+            return None
+        held = {weight for group in self.optimizer.param_groups for weight in group["params"]}
+        names = [name for name, weight in self.model.pretrained_weights().items() if weight not in held]
+        return note_left_out(self.model.state_dict(), names) if names else None
+
+    def _kept(self, state: dict[str, Any]) -> dict[str, Any]:
+        return state if self._left_out is None else leave_out(state, self._left_out)
+
+    def _save_for_archive(self, path: Path) -> None:
+        """From the weights in memory, since the files that they came from may be gone by now."""
+        best = path.with_name("best.th")
+        if self._primary and self._left_out is not None and is_partial(best):
+            put_back(state := torch.load(best, map_location="cpu"), self.model.state_dict())
+            save_whole(state, path)
 
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
         ddp, dealt = self._pytorch_model, self._dealt
@@ -102,9 +133,11 @@ class RecoverableTrainer(GradientDescentTrainer):
         if self._distributed:
             torch.distributed.all_gather_object(of_workers, own)
         state = super().get_checkpoint_state()
-        if state is not None:
-            state.trainer_state["randomness"] = of_workers
-        return state
+        if state is None:
+            return None
+        return TrainerCheckpoint(
+            self._kept(state.model_state), state.trainer_state | {"randomness": of_workers}
+        )
 
     def _maybe_restore_checkpoint(self) -> None:
         super()._maybe_restore_checkpoint()
@@ -160,8 +193,16 @@ class RecoverableTrainer(GradientDescentTrainer):
         _call_hooks(self.model, "after_training_epoch")
         return metrics
 
+    def _validation_loss(self, epoch: int) -> Any:
+        """AllenNLP's `on_epoch` comes too late for a callback to add a metric that chooses the epoch."""
+        losses = super()._validation_loss(epoch)
+        for callback in self._callbacks:
+            if hasattr(callback, "after_validation"):
+                callback.after_validation(self)
+        return losses
+
     def _save_model_state(self, path: str) -> None:
-        save_whole((self._ddp_wrapped_model or self.model).state_dict(), path)
+        save_whole(self._kept((self._ddp_wrapped_model or self.model).state_dict()), path)
 
 
 class _DealtBatches:

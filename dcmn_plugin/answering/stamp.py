@@ -10,7 +10,7 @@ from allennlp.data.vocabulary import NAMESPACE_PADDING_FILE
 from allennlp.models.archival import CONFIG_NAME, get_weights_path
 
 from dcmn_plugin._host.archives import config_without_weights, find_model
-from dcmn_plugin.backbones.pretrained import fetch
+from dcmn_plugin.backbones.pretrained import SHARED_SETTINGS, fetch
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
 from dcmn_plugin.models import Scorer
 from dcmn_plugin.models.ensemble import MEMBERS_FOLDER
@@ -42,7 +42,7 @@ def _parts(model: str | os.PathLike) -> Iterator[object]:
         beside = [*path.glob("vocabulary/*.txt"), *path.glob(f"{SAVED_ENCODER_FOLDER}/*")]
         # AllenNLP writes this one from a set, so each process gives its lines in another order.
         beside = [file for file in beside if file.name != NAMESPACE_PADDING_FILE]
-        files = [path / CONFIG_NAME, Path(get_weights_path(path)), *sorted(beside)]
+        files = [path / CONFIG_NAME, path / SHARED_SETTINGS, Path(get_weights_path(path)), *sorted(beside)]
         yield from map(file_hash, filter(Path.is_file, files))
         for member in sorted(path.glob(f"{MEMBERS_FOLDER}/*/")):
             yield from _parts(member)

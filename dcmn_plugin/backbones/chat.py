@@ -13,7 +13,8 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM, Dyna
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 from transformers.initialization import no_init_weights
 
-from dcmn_plugin._host.devices import half_precision, half_type
+from dcmn_plugin._host.devices import gains_by_half, half_precision, half_type
+from dcmn_plugin.backbones.adapters import Lora
 from dcmn_plugin.backbones.pretrained import load_config, load_pretrained, load_tokenizer
 from dcmn_plugin.backbones.rows import Encoded, Row
 from dcmn_plugin.modules.tokens import pad
@@ -42,7 +43,9 @@ class ChatModel(torch.nn.Module):
 
     allows_fp16 = False
 
-    def __init__(self, model_name: str, load_weights: bool, letters: list[int]) -> None:
+    def __init__(
+        self, model_name: str, load_weights: bool, letters: list[int], lora: Lora | None = None
+    ) -> None:
         super().__init__()
         self.config, self._letters = load_config(model_name), letters
         dtype = self.config.dtype or torch.float32
@@ -62,9 +65,12 @@ class ChatModel(torch.nn.Module):
             for layer in DynamicCache(config=self.config).layers
         )
         self.requires_grad_(False)
+        self.has_adapters = lora is not None
+        if lora:
+            lora.add_to(self.transformer.base_model)
 
     def train(self, mode: bool = True) -> Self:
-        return super().train(False)
+        return super().train(mode and self.has_adapters)
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         with _changing_precision:  # only now is the device known
@@ -139,6 +145,4 @@ def _computes_in(dtype: torch.dtype, device: torch.device) -> bool:
         return True
     if device.type != "cpu":
         return dtype in (torch.float16, half_type(device, allows_fp16=False))
-    # Without such instructions, a CPU takes several times as long as in float32.
-    has = torch.cpu.get_capabilities()
-    return dtype == torch.bfloat16 and any(map(has.get, ("avx512_bf16", "amx_bf16", "bf16")))
+    return dtype == torch.bfloat16 and gains_by_half(device)

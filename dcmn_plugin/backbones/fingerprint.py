@@ -30,6 +30,12 @@ class Fingerprint:
         self.encoder, self._trained, self._source = encoder, trained, source
         self._as_loaded = self._state()
         self._latest: tuple[object, str] = (None, "")
+        # Whether the weights are in training, so that nothing made from them is worth keeping.
+        self.is_changing = False
+
+    def forget(self) -> None:
+        """For writes that torch does not count, such as those of a fused optimizer."""
+        self._latest = None, ""
 
     def __call__(self) -> str:
         if (state := self._state()) != self._latest[0]:

@@ -21,7 +21,10 @@ PINNED_REVISIONS = {
     "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     "google/flan-t5-large": "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
 }
+# The file by which a folder that `allennlp share` wrote is known.
+SHARED_SETTINGS = "dcmn.json"
 _SMALL_FILES = ["*.json", "*.jinja", "*.model", "*.txt"]
+OWN_WEIGHTS, ADAPTER_WEIGHTS = "dcmn.safetensors", "adapter_model.safetensors"
 # A repository often holds its weights in several formats. The first of these that it has will do.
 _WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]
 
@@ -31,7 +34,7 @@ class _Hidden(tqdm):
         super().__init__(*args, **kwargs | {"disable": True})
 
 
-def fetch(model_name: str, check: Callable[[str], None] | None = None) -> str:
+def fetch(model_name: str, check: Callable[[str], None] | None = None, revision: str | None = None) -> str:
     """The model's folder. A download is announced, and once it is done the network is never asked again.
 
     Before any weights are downloaded, `check` is given a folder with the other files, and may refuse it.
@@ -40,21 +43,23 @@ def fetch(model_name: str, check: Callable[[str], None] | None = None) -> str:
         return model_name
     for weights in _WEIGHT_FILES:
         with suppress(OSError, ValueError):
-            folder = snapshot_download(model_name, **_wanted(model_name, weights), local_files_only=True)
+            folder = snapshot_download(
+                model_name, **_wanted(model_name, revision, weights), local_files_only=True
+            )
             if _is_whole(Path(folder), weights):
                 return folder
     try:
         for weights in _WEIGHT_FILES:
             files = snapshot_download(
-                model_name, **_wanted(model_name, weights), dry_run=True, tqdm_class=_Hidden
+                model_name, **_wanted(model_name, revision, weights), dry_run=True, tqdm_class=_Hidden
             )
-            if any(Path(file.filename).match(weights) for file in files):
+            if any(file.filename == SHARED_SETTINGS or Path(file.filename).match(weights) for file in files):
                 if check:
-                    small = _wanted(model_name, weights) | {"allow_patterns": _SMALL_FILES}
+                    small = _wanted(model_name, revision, weights) | {"allow_patterns": _SMALL_FILES}
                     check(snapshot_download(model_name, **small, tqdm_class=_Hidden))
                 size = sum(file.file_size for file in files if file.will_download)
                 logger.warning("Downloading %s (%.1f GB) from huggingface.co, once", model_name, size / 1e9)
-                return snapshot_download(model_name, **_wanted(model_name, weights))
+                return snapshot_download(model_name, **_wanted(model_name, revision, weights))
         cause = "it has no weights for torch"
     except ConfigurationError:
         raise
@@ -65,13 +70,18 @@ def fetch(model_name: str, check: Callable[[str], None] | None = None) -> str:
     raise ConfigurationError(f"{model_name}: no such file or folder, and it cannot be downloaded: {cause}")
 
 
-def _wanted(model_name: str, weights: str) -> dict[str, Any]:
-    patterns = {"allow_patterns": [*_SMALL_FILES, weights], "ignore_patterns": "*/*"}
-    return {"revision": PINNED_REVISIONS.get(model_name), **patterns}
+def _wanted(model_name: str, revision: str | None, weights: str) -> dict[str, Any]:
+    patterns = {
+        "allow_patterns": [*_SMALL_FILES, weights, OWN_WEIGHTS, ADAPTER_WEIGHTS],
+        "ignore_patterns": "*/*",
+    }
+    return {"revision": revision or PINNED_REVISIONS.get(model_name), **patterns}
 
 
 def _is_whole(folder: Path, weights: str) -> bool:
     """A download may have been stopped, or made by another program that wanted less."""
+    if (settings := folder / SHARED_SETTINGS).exists():
+        return all((folder / name).exists() for name in json.loads(settings.read_bytes()).get("files", ()))
     indices = folder.glob(f"{weights}.index.json")
     shards = [name for index in indices for name in json.loads(index.read_text())["weight_map"].values()]
     needed = ["config.json", "tokenizer_config.json", *(shards or [weights.replace("*", "")])]

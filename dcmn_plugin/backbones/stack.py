@@ -12,7 +12,8 @@ from pathlib import Path
 import torch
 from allennlp.common.checks import ConfigurationError
 
-from dcmn_plugin._host.devices import half_precision
+from dcmn_plugin._host.devices import gains_by_half, half_precision
+from dcmn_plugin.backbones.adapters import Lora
 from dcmn_plugin.backbones.encoders import Encoder, T5Encoder
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder, ExportedT5
 from dcmn_plugin.backbones.fingerprint import Fingerprint
@@ -31,8 +32,9 @@ class Plan:
     top_layers: int | None
     separator: list[int]
     tokens_per_pass: int | None
-    bf16: bool
+    bf16: bool | str
     low_precision: bool
+    lora: Lora | None = None
     shared_layers: int = 0
 
 
@@ -45,16 +47,18 @@ class Stack:
         self._encoder, self.plan = encoder, plan
         self._trained, first_trained = encoder.split(plan.top_layers)
         encoder.requires_grad_(False)
-        self._trained.requires_grad_(True)
+        if plan.lora:
+            plan.lora.add_to(self._trained)
+        else:
+            self._trained.requires_grad_(True)
         if not 0 <= plan.shared_layers <= (most := min(first_trained or encoder.depth, encoder.depth - 1)):
             reason = "the layers below train_top_layers" if plan.top_layers else "all but the encoder's last"
             raise ConfigurationError(f"shared_layers must be from 0 to {most}, {reason}")
-        if (
-            plan.low_precision
-            and not isinstance(encoder, ExportedEncoder)
-            and not (first_trained and isinstance(encoder, T5Encoder))
-        ):
-            raise ConfigurationError("low_precision needs a T5 encoder, with frozen or train_top_layers")
+        has_int8_layers = isinstance(encoder, T5Encoder) and (first_trained or plan.lora)
+        if plan.low_precision and not (has_int8_layers or isinstance(encoder, ExportedEncoder)):
+            raise ConfigurationError(
+                "low_precision needs a T5 encoder, with frozen, train_top_layers or lora"
+            )
 
         self._stored = self._frozen(first_trained, source) if first_trained else None
         self._top: Backbone = self._stored or self._in_floats(None)
@@ -64,6 +68,21 @@ class Stack:
             # Layers that train need gradients through the decoder, which only torch gives.
             in_int8 = plan.low_precision and isinstance(encoder, T5Encoder) and not self._trained
             self._top = Readout(self._top, Int8Decoder(decoder, source) if in_int8 else decoder)
+        self._answering, self._with_adapters = self._top, None
+        if plan.lora and plan.low_precision and isinstance(encoder, T5Encoder):
+            self._with_adapters = Fingerprint(encoder, torch.nn.Module())
+            merged = self._merged(encoder, self._with_adapters, first_trained)
+            merged = merged if decoder is None else Readout(merged, Int8Decoder(decoder, source))
+            self._answering = LowPrecision(merged, self._top, encoder.word_embeddings.weight)
+
+    def _merged(self, encoder: T5Encoder, fingerprint: Fingerprint, first_trained: int) -> Backbone:
+        """Every layer in int8, with its adapters added in. Until they train, it equals the frozen encoder."""
+        in_int8 = partial(Int8Layers, encoder, fingerprint)
+        shared = Int8SharedPassages(encoder, self.plan.shared_layers, fingerprint, self.plan.separator)
+        top = (
+            in_int8(self._stored, first_trained, None) if self._stored else self._above(shared, None, in_int8)
+        )
+        return Stored(top, fingerprint, "merged", torch.float16, folder=None)
 
     def _frozen(self, depth: int, source: str | None) -> Stored:
         encoder, plan = self._encoder, self.plan
@@ -94,17 +113,26 @@ class Stack:
     def encode(self, rows: Sequence[Row]) -> Encoded:
         # Validation and prediction stay in full precision, where the batch cannot move a probability.
         device = self._encoder.word_embeddings.weight.device
-        in_half = self._trained.training and (self.plan.bf16 or torch.is_autocast_enabled(device.type))
+        wants_half = gains_by_half(device) if self.plan.bf16 == "auto" else bool(self.plan.bf16)
+        in_half = self._trained.training and (wants_half or torch.is_autocast_enabled(device.type))
+        if isinstance(self._encoder, Encoder):
+            # In bf16 on a CPU, the fused kernel and its gradient take four times as long.
+            self._encoder.fuse_attention(not (in_half and device.type == "cpu"))
         with half_precision(device, getattr(self._encoder, "allows_fp16", False), in_half):
-            return self._top.encode(rows)
+            return (self._top if self._trained.training else self._answering).encode(rows)
 
     def train(self, mode: bool) -> None:
         """Frozen layers never have dropout."""
         self._encoder.eval()
         self._trained.train(mode)
+        if mode and self._with_adapters:
+            self._with_adapters.forget()
 
-    def store_vectors(self, parent: str | Path | None) -> None:
-        """Unless a store is in use already. One that a killed run leaves behind serves `--recover`."""
-        if self._stored and not self._stored.folder:
-            self._stored.folder = Path(parent, "vectors") if parent else tempfile.mkdtemp()
+    def before_training(self, run_folder: str | Path | None) -> None:
+        """Starts a store, unless one is in use. One that a killed run leaves behind serves `--recover`."""
+        if self._with_adapters:
+            self._with_adapters.is_changing = True
+        # Adapters train on the options in ever new orders, so a row would seldom be met again.
+        if self._stored and not self._stored.folder and not self.plan.lora:
+            self._stored.folder = Path(run_folder, "vectors") if run_folder else tempfile.mkdtemp()
             weakref.finalize(self, shutil.rmtree, self._stored.folder, ignore_errors=True)

@@ -10,6 +10,7 @@ from dcmn_plugin.commands.init import Init
 from dcmn_plugin.commands.outputs import refuse_overwriting, refuse_unwritable
 from dcmn_plugin.commands.predict import Predict
 from dcmn_plugin.commands.serve import Serve
+from dcmn_plugin.commands.share import Share
 from dcmn_plugin.commands.train import Train
 
 check_arguments_with(guard_the_key)
@@ -17,4 +18,16 @@ check_arguments_with(refuse_overwriting)
 check_arguments_with(refuse_unwritable)
 check_arguments_with(choose_devices)
 
-__all__ = ["Ablate", "Audit", "Combine", "Convert", "Evaluate", "Export", "Init", "Predict", "Serve", "Train"]
+__all__ = [
+    "Ablate",
+    "Audit",
+    "Combine",
+    "Convert",
+    "Evaluate",
+    "Export",
+    "Init",
+    "Predict",
+    "Serve",
+    "Share",
+    "Train",
+]

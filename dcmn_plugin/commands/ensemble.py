@@ -9,9 +9,9 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.meta import META_NAME, Meta
 from allennlp.data import Vocabulary
-from allennlp.models.archival import CONFIG_NAME, archive_model, get_weights_path
+from allennlp.models.archival import CONFIG_NAME, archive_model
 
-from dcmn_plugin._host.archives import config_without_weights, model_folder
+from dcmn_plugin._host.archives import config_without_weights, model_folder, whole_weights
 from dcmn_plugin._host.run_files import save_whole
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
 from dcmn_plugin.encoding.row_embedder import SAVED_ENCODER_FOLDER
@@ -76,7 +76,8 @@ def _copy_model(source: Path, target: Path) -> None:
     """Leaves a run's logs and checkpoints behind."""
     target.mkdir(parents=True)
     shutil.copyfile(source / CONFIG_NAME, target / CONFIG_NAME)
-    shutil.copyfile(get_weights_path(source), target / "weights.th")
+    with whole_weights(source) as weights:
+        shutil.copyfile(weights, target / "weights.th")
     if (source / META_NAME).exists():
         shutil.copyfile(source / META_NAME, target / META_NAME)
     for name in ("vocabulary", SAVED_ENCODER_FOLDER, MEMBERS_FOLDER):

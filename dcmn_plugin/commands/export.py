@@ -8,6 +8,7 @@ from allennlp.common.meta import META_NAME, Meta
 from allennlp.models.archival import CONFIG_NAME, Archive, load_archive
 
 from dcmn_plugin._host.run_files import save_whole
+from dcmn_plugin.backbones.adapters import merge_adapters
 from dcmn_plugin.backbones.exports.exported import ExportedEncoder, ExportedT5
 from dcmn_plugin.backbones.exports.exporting import export_encoder, weights_left_in_torch
 from dcmn_plugin.commands.arguments import add_new_folder_flag, check_new_folder
@@ -46,6 +47,8 @@ def export(args: argparse.Namespace) -> None:
 def _write(archive: Archive, folder: Path, args: argparse.Namespace) -> None:
     """An export has the layout of an unpacked archive, so AllenNLP loads it as one."""
     archive.model.vocab.save_to_files(str(folder / "vocabulary"))
+    merge_adapters(archive.model)
+    archive.config.params["model"].get("embedder", {}).pop("lora", None)
     archive.config.to_file(str(folder / CONFIG_NAME))
     Meta.new().to_file(folder / META_NAME)
     if isinstance(archive.model, Ensemble):

@@ -6,6 +6,7 @@ from typing import Self
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 
+from dcmn_plugin.backbones.adapters import Lora
 from dcmn_plugin.backbones.chat import ChatModel, check_chat_model
 from dcmn_plugin.backbones.loading import load_encoder
 from dcmn_plugin.backbones.pretrained import fetch, load_tokenizer
@@ -41,14 +42,19 @@ class TransformerEmbedder(RowEmbedder):
         serialization_dir: str | None = None,
         saved_encoder: str | None = None,
         train_top_layers: int | None = None,
-        bf16: bool = False,
+        bf16: bool | str = False,
         gradient_checkpointing: bool = False,
         window_tokens: int = 512,
         readout: bool = False,
         low_precision: bool = False,
+        lora: Lora | None = None,
     ) -> None:
         super().__init__(window_tokens, serialization_dir)
-        top_layers = 0 if frozen and train_top_layers is None else train_top_layers
+        top_layers = 0 if frozen and train_top_layers is None and not lora else train_top_layers
+        if bf16 not in (True, False, "auto"):
+            raise ConfigurationError(f"bf16 must be true, false or 'auto', not {bf16!r}")
+        if top_layers == 0 and lora:
+            raise ConfigurationError("lora needs layers to adapt, and train_top_layers is 0")
         if top_layers == 0 and mark_overlap:
             raise ConfigurationError("mark_overlap changes the encoder's input, so it needs frozen: false")
         source = None if saved_encoder or not (readout or low_precision) else fetch(model_name)
@@ -65,12 +71,12 @@ class TransformerEmbedder(RowEmbedder):
         loaded = None if saved_encoder else self.encoder
         self.decoder = T5Decoder(folder, loaded, tokenizer.letters()) if readout else None
 
-        self.frozen, self.scores_options, self.trains_in_half = frozen, readout, bf16
+        self.frozen, self.scores_options, self.trains_in_half = frozen, readout, bool(bf16)
         separator, settings = tokenizer.closing[:1], self.layout.backbone_settings
-        plan = Plan(top_layers, separator, tokens_per_pass, bf16, low_precision, **settings)
+        plan = Plan(top_layers, separator, tokens_per_pass, bf16, low_precision, lora, **settings)
         self.backbone = Stack(self.encoder, self.decoder, plan, source)
         self.encoder.gradient_checkpointing = gradient_checkpointing
-        self.encoder.word_embeddings.requires_grad_(train_word_embeddings and top_layers is None)
+        self.encoder.word_embeddings.requires_grad_(train_word_embeddings and top_layers is None and not lora)
         is_fitted = (frozen or top_layers == 0) and not readout
         self.standardiser = Standardiser(self.get_output_dim()) if is_fitted else None
         self.overlap = OverlapEmbedding(self.encoder.word_embeddings.embedding_dim) if mark_overlap else None
@@ -81,11 +87,12 @@ class TransformerEmbedder(RowEmbedder):
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.backbone.train(mode)
+        self.layout.shuffles_options = mode and self.backbone.plan.lora is not None
         return self
 
     def before_training(self) -> None:
         super().before_training()
-        self.backbone.store_vectors(self._run_folder)
+        self.backbone.before_training(self._run_folder)
 
 
 INSTRUCTION = "Read the article, and answer the question with the letter of the best option.\n\nArticle:"
@@ -93,8 +100,9 @@ INSTRUCTION = "Read the article, and answer the question with the letter of the 
 
 @Embedder.register("chat")
 class ChatEmbedder(RowEmbedder):
-    """A frozen chat model, which also scores the options. docs/configs.md has the arguments."""
+    """A chat model, which also scores the options. Only adapters train. docs/configs.md has the arguments."""
 
+    backbone: ChatModel
     scores_options = True
 
     def __init__(
@@ -105,12 +113,20 @@ class ChatEmbedder(RowEmbedder):
         window_tokens: int = 1024,
         serialization_dir: str | None = None,
         saved_encoder: str | None = None,
+        lora: Lora | None = None,
+        gradient_checkpointing: bool = False,
     ) -> None:
         super().__init__(window_tokens, serialization_dir)
         check = partial(check_chat_model, model_name=model_name)
         check(folder := saved_encoder or fetch(model_name, check))
         tokenizer = TextTokenizer(load_tokenizer(folder))
-        self.backbone = ChatModel(folder, saved_encoder is None, tokenizer.letters())
+        self.backbone = ChatModel(folder, saved_encoder is None, tokenizer.letters(), lora)
+        if gradient_checkpointing:
+            self.backbone.transformer.activation_checkpointing_enable()
         self.config, self.standardiser, self.overlap = self.backbone.config, None, None
         window = getattr(self.config.get_text_config(), "max_position_embeddings", max_length)
         self.layout = ChatLayout(tokenizer, min(max_length, window), instruction)
+
+    def train(self, mode: bool = True) -> Self:
+        self.layout.shuffles_options = mode and self.backbone.has_adapters
+        return super().train(mode)

@@ -11,6 +11,7 @@ from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
 
+from dcmn_plugin.backbones.adapters import is_adapter
 from dcmn_plugin.backbones.rows import Backbone, Encoded
 from dcmn_plugin.data.passage import Passage
 from dcmn_plugin.encoding.gathering import gather_questions
@@ -36,6 +37,10 @@ class Embedder(torch.nn.Module, Registrable):
 
     def forward(self, passages: list[Passage]) -> EncodedQuestions:
         raise NotImplementedError
+
+    def pretrained_weights(self) -> dict[str, torch.Tensor]:
+        """By name, those that come from a published model's files. Checkpoints skip any that stay frozen."""
+        return {}
 
     def embed_excerpts(self, excerpts: Sequence[Sequence[Passage]]) -> EncodedQuestions:
         """Read each option beside a passage of its own. Only `reencode_selection` needs this.
@@ -66,7 +71,14 @@ class RowEmbedder(Embedder):
     def check(self, passage: Passage) -> None:
         self.layout.check(passage)
 
+    def pretrained_weights(self) -> dict[str, torch.Tensor]:
+        named = self.named_parameters(remove_duplicate=False)
+        return {name: each for name, each in named if not (is_adapter(name) or name.startswith("overlap."))}
+
     def before_training(self) -> None:
+        self.save_settings()
+
+    def save_settings(self) -> None:
         if self._run_folder and is_global_primary():
             for part in self.layout.tokenizer.pretrained, self.config:
                 part.save_pretrained(Path(self._run_folder, SAVED_ENCODER_FOLDER))

@@ -106,6 +106,8 @@ class AnsweringModel(Model):
         if temperature <= 0:
             raise ConfigurationError(f"temperature must be above 0, not {temperature}")
         self._tally = Tally()
+        # A trainer's callback may leave some here, for the next `get_metrics`.
+        self.pending_metrics: dict[str, float] = {}
         self.register_buffer("temperature", torch.tensor(float(temperature)))
         self.register_load_state_dict_pre_hook(migrate_weights)
 
@@ -211,7 +213,8 @@ class AnsweringModel(Model):
         }
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        return self._tally.metrics(reset)
+        pending, self.pending_metrics = self.pending_metrics, {}
+        return self._tally.metrics(reset) | pending
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> Self:

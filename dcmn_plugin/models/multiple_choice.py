@@ -11,6 +11,8 @@ from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from torch import Tensor
 
+from dcmn_plugin._host.archives import whole_weights
+from dcmn_plugin._host.partial_weights import is_partial, keep_left_out
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.limits import check_work
 from dcmn_plugin.encoding.field_embedder import FieldEmbedder, WithFields
@@ -47,6 +49,11 @@ class MultipleChoiceModel(AnsweringModel):
         self.embedder = embedder = embedder or FieldEmbedder(vocab, text_field_embedder, encoder)
         self.starts_trained = self.follows_prompts = embedder.scores_options
         self._evidence_finder = CosineSelector(embedder.get_output_dim(), self._evidence_candidates)
+        self.register_load_state_dict_pre_hook(keep_left_out)
+
+    def pretrained_weights(self) -> dict[str, Tensor]:
+        """Those that building this model again would read from the same files."""
+        return {f"embedder.{name}": each for name, each in self.embedder.pretrained_weights().items()}
 
     def forward(self, passages: list[Passage], **fields: Any) -> Outputs:
         """`fields` are the `tokens` and `rows` that a reader with a tokenizer adds."""
@@ -113,6 +120,9 @@ class MultipleChoiceModel(AnsweringModel):
         weights_file: Any = None,
         cuda_device: int = -1,
     ) -> Model:
+        if is_partial(weights_file := weights_file or Path(serialization_dir, "best.th")):
+            with whole_weights(serialization_dir, weights_file) as whole:
+                return cls._load(config, serialization_dir, whole, cuda_device)
         config["model"].pop("start_from", None)
         saved_encoder = Path(serialization_dir, SAVED_ENCODER_FOLDER)
         if saved_encoder.is_dir():

@@ -12,7 +12,7 @@ from allennlp.models import Model
 from allennlp.models.archival import CONFIG_NAME
 
 from dcmn_plugin.backbones.chat import check_chat_model
-from dcmn_plugin.backbones.pretrained import fetch, load_config
+from dcmn_plugin.backbones.pretrained import SHARED_SETTINGS, fetch, load_config
 from dcmn_plugin.backbones.readout import T5_TYPES
 from dcmn_plugin.models.served.address import NamedByConfig, split_served
 from dcmn_plugin.storage.checksums import damaged
@@ -44,19 +44,30 @@ def ready_config(model: str) -> Params | None:
         if _needs_training(config := Params.from_file(path / CONFIG_NAME)):
             raise damaged(weights)
         return config  # as an ensemble holds a ready model
-    if not (_is_published_folder(path) or _is_hub_name(model)):
+    if shared_folder(model) or not (_is_published_folder(path) or _is_hub_name(model)):
         return None
     name = str(path.resolve()) if path.exists() else model
+    kind = "t5" if load_config(_fetch_usable(name)).model_type in T5_TYPES else "chat"
+    return ready_recipe(f"published({json.dumps(name)}, '{kind}')")
 
+
+def ready_recipe(call: str) -> Params:
+    library = starter_root() / "training_configs/lib/ready.libsonnet"
+    return Params(parse_overrides(f"(import {json.dumps(str(library))}).{call}"))
+
+
+def shared_folder(model: str) -> Path | None:
+    """None unless `model` is a folder that `allennlp share` wrote, or the hub's name for one."""
+    folder = Path(_fetch_usable(model) if _is_hub_name(model) else model)
+    return folder if os.path.isfile(folder / SHARED_SETTINGS) else None
+
+
+def _fetch_usable(name: str) -> str:
     def check(folder: str) -> None:
-        if load_config(folder).model_type not in T5_TYPES:
+        if not (Path(folder, SHARED_SETTINGS).exists() or load_config(folder).model_type in T5_TYPES):
             check_chat_model(folder, name)
 
-    kind = "t5" if load_config(fetch(name, check)).model_type in T5_TYPES else "chat"
-    snippet = (
-        f"(import {json.dumps(str(configs / 'lib/ready.libsonnet'))}).published({json.dumps(name)}, '{kind}')"
-    )
-    return Params(parse_overrides(snippet))
+    return fetch(name, check)
 
 
 def _served(name: str | None, url: str, shipped: Path) -> Params:

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 import torch
 from allennlp.common.checks import ConfigurationError
-from allennlp.models.archival import get_weights_path
 from torch import Tensor
 
-from dcmn_plugin._host.archives import config_without_weights, model_folder
+from dcmn_plugin._host.archives import config_without_weights, model_folder, whole_weights
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +18,8 @@ def read_weights(archive: str) -> dict[str, Tensor]:
     try:
         if config_without_weights(archive):
             raise ConfigurationError(f"{archive} was never trained; build on it with dcmn.over(...)")
-        with model_folder(archive) as folder:
-            return torch.load(get_weights_path(folder), map_location="cpu", weights_only=True)
+        with model_folder(archive) as folder, whole_weights(folder) as path:
+            return torch.load(path, map_location="cpu", weights_only=True)
     except FileNotFoundError:
         raise ConfigurationError(
             f"start_from: there is no trained model at {archive}. Train that one first, or start from the "

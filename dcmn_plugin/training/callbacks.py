@@ -1,6 +1,7 @@
 """Temperature scaling (Guo et al. 2017) on the validation questions, and a run's learning curves."""
 
 import json
+from collections.abc import Iterable
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import torch
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from more_itertools import divide, flatten
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from dcmn_plugin._host.devices import over_workers
@@ -24,18 +26,22 @@ Keyed = tuple[Tensor, int]
 
 def fit_temperature(keyed: list[Keyed]) -> float:
     """`keyed` has each question's logits and key."""
+    prior = (TEMPERATURES.log() / PRIOR_DEVIATION).square() / 2
+    return float(TEMPERATURES[(_total_losses(keyed, TEMPERATURES) + prior).argmin()])
+
+
+def _total_losses(keyed: list[Keyed], temperatures: Iterable[Tensor]) -> Tensor:
     logits = pad_sequence([each for each, _ in keyed], batch_first=True, padding_value=-torch.inf)
     keys = torch.tensor([key for _, key in keyed])
-    losses = [
-        torch.nn.functional.cross_entropy(logits / each, keys, reduction="sum") for each in TEMPERATURES
-    ]
-    prior = (TEMPERATURES.log() / PRIOR_DEVIATION).square() / 2
-    return float(TEMPERATURES[(torch.stack(losses) + prior).argmin()])
+    return torch.stack([cross_entropy(logits / each, keys, reduction="sum") for each in temperatures])
 
 
 @TrainerCallback.register("calibrate")
 class Calibrate(TrainerCallback):
-    """Fits after every epoch, because AllenNLP has saved the best weights by the time that training ends."""
+    """Fits after every epoch, because AllenNLP has saved the best weights by the time that training ends.
+
+    It adds the metric `calibrated_loss`, which does not rise when a model only grows too sure of itself.
+    """
 
     def __init__(self, serialization_dir: str) -> None:
         super().__init__(serialization_dir)
@@ -60,10 +66,12 @@ class Calibrate(TrainerCallback):
                     if question.answer is not None:
                         self._keyed.append((logits[: len(question.options)], question.answer))
 
-    def on_epoch(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+    def after_validation(self, trainer: GradientDescentTrainer) -> None:
         keyed, self._keyed = list(flatten(over_workers(self._keyed))), []
         if keyed:
-            trainer.model.temperature.fill_(fit_temperature(keyed))
+            temperature = trainer.model.temperature.fill_(fit_temperature(keyed)).cpu()
+            loss = float(_total_losses(keyed, [temperature])) / len(keyed)
+            trainer.model.pending_metrics = {"calibrated_loss": loss}
 
 
 MOST_POINTS = 30

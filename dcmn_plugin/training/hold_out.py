@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from dcmn_plugin.storage.whole_files import write_whole
 logger = logging.getLogger(__name__)
 
 LARGEST_HELD_OUT_SHARE = 0.2
+# `num_epochs: 'auto'` repeats a small set until about this many questions have been seen.
+QUESTIONS_TO_SEE, MOST_EPOCHS = 700, 3
 HELD_OUT_FILE = "held_out.jsonl"
 
 
@@ -49,14 +52,14 @@ class HoldOut(TrainModel):
         if not isinstance(reader, PassageReader):
             raise ConfigurationError("hold_out needs a dataset_reader that extends PassageReader")
         path = params["train_data_path"]
-        passages = sorted(reader.read_passages(path), key=_draw)
+        passages = sorted(reader.read_passages(path), key=drawn_order)
 
         validation_path = params.get("validation_data_path", None)
         if validation_path and os.path.realpath(validation_path) == os.path.realpath(path):
             held_out = _first(passages, min(held_out_questions, LARGEST_HELD_OUT_SHARE * _count(passages)))
             # Datasets repeat passages, and no copy may stay on the training side.
-            drawn = set(map(_draw, held_out))
-            passages = [passage for passage in passages if _draw(passage) not in drawn]
+            drawn = set(map(drawn_order, held_out))
+            passages = [passage for passage in passages if drawn_order(passage) not in drawn]
             if not _count(passages):
                 raise InputError("too few passages to hold any out; set another validation_data_path", path)
             params["validation_data_path"] = PassageSample(path, held_out)
@@ -67,6 +70,10 @@ class HoldOut(TrainModel):
         if max_train_questions is not None:
             passages = _first(passages, max_train_questions)
         params["train_data_path"] = PassageSample(path, passages)
+        if params["trainer"].get("num_epochs", None) == "auto":
+            params["trainer"]["num_epochs"] = min(
+                MOST_EPOCHS, math.ceil(QUESTIONS_TO_SEE / max(1, _count(passages)))
+            )
         logger.info("Training on %d questions of %s", _count(passages), path)
         return TrainModel.from_params(params, **extras)
 
@@ -77,7 +84,7 @@ def _write(passages: list[Passage], path: Path) -> None:
         write_whole(path, "".join(json.dumps(each.to_json()) + "\n" for each in passages if each.questions))
 
 
-def _draw(passage: Passage) -> bytes:
+def drawn_order(passage: Passage) -> bytes:
     """A random order that no seed, file name or machine changes. With no passage, the questions count."""
     text = passage.text or json.dumps([(each.text, sorted(each.options)) for each in passage.questions])
     return hashlib.sha256(text.encode()).digest()

@@ -22,11 +22,11 @@ def packed(folder):
 
 def test_a_newer_format_is_refused_by_name(allennlp, unpacked, tmp_path):
     meta = json.loads((unpacked / "meta.json").read_text())
-    assert meta["dcmn_format"] == 1
-    (unpacked / "meta.json").write_text(json.dumps(meta | {"dcmn_format": 2}))
+    assert meta["dcmn_format"] == 2
+    (unpacked / "meta.json").write_text(json.dumps(meta | {"dcmn_format": 3}))
     for model in (unpacked, packed(unpacked)):
-        assert f"{model} has archive format 2" in allennlp("predict", model, QUESTIONS).error
-        assert "archive format 2" in allennlp("ensemble", model, model, "-s", tmp_path / "both").error
+        assert f"{model} has archive format 3" in allennlp("predict", model, QUESTIONS).error
+        assert "archive format 3" in allennlp("ensemble", model, model, "-s", tmp_path / "both").error
 
 
 def test_an_archive_cannot_write_outside_its_folder(allennlp, tmp_path, monkeypatch):

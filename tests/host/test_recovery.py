@@ -2,18 +2,21 @@ import errno
 import json
 import os
 import random
+import shutil
 from pathlib import Path
 
 import pytest
 import torch
 from allennlp.commands.train import train_model_from_file
 from allennlp.common.checks import ConfigurationError
+from allennlp.models.archival import load_archive
 from allennlp.training import Checkpointer
 from torch.testing import assert_close
 
 from benchmarks.papers.generated_cloze import write_questions
 from dcmn_plugin._host.run_files import save_whole
 from tests.helpers import ROOT, TINY_CONFIG
+from tests.tiny_language_models import save_t5
 
 SETTINGS = {
     "model.embedder.dropout": 0.2,
@@ -86,6 +89,39 @@ def test_a_run_with_an_epoch_zero_recovers_and_keeps_its_schedule(language_model
         assert_close(
             best_weights(tmp_path / str(moment)), best_weights(tmp_path / "unbroken"), atol=0, rtol=0
         )
+
+
+def test_adapters_recover_from_checkpoints_that_hold_only_what_trains(language_models, tmp_path):
+    base = shutil.copytree(language_models["t5"], tmp_path / "base")
+    embedder = {
+        "model_name": str(base),
+        "layout": "prompt",
+        "readout": True,
+        "low_precision": True,
+        "lora": {},
+    }
+    settings = {"model.embedder": embedder, "data_loader.batch_size": 2, "trainer.num_epochs": 1}
+    settings |= {"trainer.validation_metric": "-loss", "trainer.checkpointer.save_every_num_batches": 1}
+    steps = train(unbroken := tmp_path / "unbroken", settings)
+    kept = [name for name in best_weights(unbroken) if name.startswith("embedder.")]
+    assert kept and all(".lora_" in name for name in kept) and not (unbroken / "weights.th").exists()
+
+    with pytest.raises(Killed):
+        train(stopped := tmp_path / "stopped", settings, die_at=steps // 3)
+    assert load_archive(stopped).model.starts_trained  # with no archive yet, from the published weights
+    shutil.copytree(stopped, tmp_path / "other base")
+    train(stopped, settings)
+    last = "model_state_e2_b0.th"
+    assert_close(torch.load(stopped / last), torch.load(unbroken / last), atol=0, rtol=0)
+
+    save_t5(base, initializer_factor=0.7)
+    with pytest.raises(ConfigurationError, match="not those that training began with"):
+        train(tmp_path / "other base", settings)
+    shutil.rmtree(base)
+    whole = load_archive(unbroken / "model.tar.gz").model.state_dict()
+    assert_close(load_archive(unbroken).model.state_dict(), whole, atol=0, rtol=0)
+    latest = load_archive(unbroken / "model.tar.gz", weights_file=str(unbroken / last)).model.state_dict()
+    assert latest[kept[-1]].equal(torch.load(unbroken / last)[kept[-1]])
 
 
 def test_recovered_trees_are_grown_from_every_question(tmp_path):

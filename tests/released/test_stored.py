@@ -74,3 +74,10 @@ def test_a_model_with_kept_sentences_has_every_weight_and_says_that_it_will_diff
     assert sum(
         model.predict("It is red. It is late.", "Which", ["red", "blue"])["probabilities"]
     ) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("released/*/shared_folder")))
+def test_a_shared_folder_gives_its_answers(allennlp, stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(stored / "project.tar.gz", filter="data")
+    assert_answers_as_stored(allennlp, "shared", stored)

@@ -29,4 +29,9 @@ def test_the_archive_keeps_the_temperature_of_its_best_epoch(archive, trained_ru
     assert float(model.temperature) == fit_temperature(marked) != 1
     expected = (marked[0][0] / model.temperature).softmax(dim=0).tolist()
     assert answers(model, passages)[0]["probabilities"] == pytest.approx(expected, abs=1e-6)
-    assert json.loads((trained_run / "metrics.json").read_text())["best_validation_questions"] == len(marked)
+    metrics = json.loads((trained_run / "metrics.json").read_text())
+    losses = [-(logits / model.temperature).log_softmax(dim=0)[key] for logits, key in marked]
+    assert metrics["best_validation_calibrated_loss"] == pytest.approx(
+        float(sum(losses)) / len(marked), abs=1e-5
+    )
+    assert metrics["best_validation_questions"] == len(marked)

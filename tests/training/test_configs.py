@@ -1,5 +1,5 @@
 import pytest
-from allennlp.commands.train import TrainModel, train_model
+from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
 from tests.helpers import ROOT
@@ -8,37 +8,19 @@ from tests.tiny_configs import tiny_config
 CONFIGS = ROOT / "training_configs"
 NAMES = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.jsonnet"))
 NAMES = [name for name in NAMES if not name.startswith("ready/")]  # tests/commands/test_ready.py has those
-OVER_A_READOUT = {
-    "quickstart",
-    "table",
-    "gpu/race",
-    "cpu/race",
-    "cpu/race_large",
-    "cpu/mctest",
-    "cpu/mcscript",
-    "cpu/story_cloze",
-}
+OVER_A_READOUT = {"quickstart", "table", "gpu/race", "cpu/race", "cpu/race_large"}
+OVER_A_READOUT |= {"tune/fast", "tune/accurate", "tune/chat"}
 CLOZE_NAMES = [name for name in NAMES if name.endswith(("entity_ranker", "attentive_reader"))]
 
 
 @pytest.fixture(scope="module")
 def whole_encoders(encoders, language_models):
-    return encoders | {"t5": language_models["t5"]}
-
-
-@pytest.fixture(scope="module")
-def race_archive(whole_encoders, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("race")
-    train_model(tiny_config(CONFIGS / "cpu/race.jsonnet", whole_encoders, None, folder), str(folder))
-    return str(folder / "model.tar.gz")
+    return encoders | language_models
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in CLOZE_NAMES])
-def test_every_config_trains_with_a_tiny_encoder(name, whole_encoders, race_archive, tmp_path):
+def test_every_config_trains_with_a_tiny_encoder(name, whole_encoders, tmp_path):
     config = tiny_config(CONFIGS / f"{name}.jsonnet", whole_encoders, None, tmp_path)
-    if "start_from" in config["model"]:
-        assert config["model"]["start_from"] == "runs/cpu/race/model.tar.gz"
-        config["model"]["start_from"] = race_archive
     for key in ("evaluation", "include_in_archive"):
         config.pop(key, None)
     run = TrainModel.from_params(config, serialization_dir=str(tmp_path), local_rank=0)

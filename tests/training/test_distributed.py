@@ -1,6 +1,7 @@
 import json
 from functools import partial
 
+import pytest
 from allennlp.commands.train import train_model_from_file
 from allennlp.models import load_archive
 from torch.multiprocessing import start_processes
@@ -9,7 +10,10 @@ from dcmn_plugin.data.readers import MultipleChoiceReader
 from tests.helpers import TINY_CONFIG
 
 
-def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_groups(tmp_path, monkeypatch):
+@pytest.mark.parametrize("lora", [None, {"rank": 2}])
+def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_groups(
+    tmp_path, monkeypatch, lora
+):
     # Lines are dealt in turn, so one worker gets 24 questions and the other 3.
     asked = [{"question": "Which", "options": ["red", "blue"], "answer": n % 2} for n in range(6)]
     lines = [{"passage": f"It is {n}.", "questions": asked[: 1 if n % 2 else 6]} for n in range(7)]
@@ -21,6 +25,8 @@ def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_g
         "validation_data_path": str(data),
         "validation_data_loader.batch_size": 2,
         "model.embedder.train_top_layers": 1,
+        "model.embedder.lora": lora,
+        "model.embedder.gradient_checkpointing": True,
         "trainer.no_grad": ["^projection"],
         "trainer.optimizer.parameter_groups": [
             [["^linear_head"], {"lr": 0}],
@@ -39,3 +45,5 @@ def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_g
     assert (model.linear_head.scorer.weight.any(), model.selection_weight) == (False, 2)
     model(list(MultipleChoiceReader().read_passages(data)))
     assert model.get_metrics()["accuracy"] == metrics["best_validation_accuracy"]
+    gain = json.loads((tmp_path / "run/gain.json").read_text())
+    assert (gain["questions"], gain["after"]["mean"]) == (27, metrics["best_validation_accuracy"])

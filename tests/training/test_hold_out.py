@@ -19,10 +19,14 @@ def settings(tmp_path):
     return {"type": "hold_out", "held_out_questions": 9, **paths}
 
 
-def sides(tmp_path, settings):
+def trainer_of(tmp_path, settings):
     params = Params.from_file(TINY_CONFIG, settings)
     del params["evaluation"], params["include_in_archive"]
-    trainer = TrainModel.from_params(params, serialization_dir=str(tmp_path / "run"), local_rank=0).trainer
+    return TrainModel.from_params(params, serialization_dir=str(tmp_path / "run"), local_rank=0).trainer
+
+
+def sides(tmp_path, settings):
+    trainer = trainer_of(tmp_path, settings)
     loaders = trainer.data_loader, trainer._validation_data_loader
     return [[passage_of(instance).text for instance in loader.iter_instances()] for loader in loaders]
 
@@ -38,6 +42,12 @@ def test_no_copy_of_a_held_out_passage_is_trained_on(tmp_path, settings):
 def test_at_most_a_fifth_is_held_out(tmp_path, settings):
     train, validation = sides(tmp_path, settings | {"held_out_questions": 500, "max_train_questions": 30})
     assert (len(train), len(validation)) == (30, 20)
+
+
+@pytest.mark.parametrize(("wanted", "epochs"), [(80, 1), (100, 2), (700, 3)])
+def test_a_small_set_gets_more_epochs(tmp_path, settings, monkeypatch, wanted, epochs):
+    monkeypatch.setattr("dcmn_plugin.training.hold_out.QUESTIONS_TO_SEE", wanted)
+    assert trainer_of(tmp_path, settings | {"trainer.num_epochs": "auto"})._num_epochs == epochs
 
 
 def test_separate_validation_data_is_used_whole(tmp_path, settings):

@@ -35,3 +35,7 @@ def test_a_distributed_checkpoint_of_the_first_release_keeps_each_weights_state(
     assert len(new.state) == 2
     for layer in model[1:]:
         assert_close(new.state[layer.weight], old.state[layer.weight])
+
+
+def test_an_optimizer_may_be_given_by_its_name_alone(allennlp, tmp_path):
+    assert allennlp("train", TINY_CONFIG, "-s", tmp_path, "-o", {"trainer.optimizer": "adam"}).error is None

@@ -25,13 +25,13 @@ local base = {
     // A fine-tuned encoder grows too sure of itself, which raises its loss, while it is still improving.
     validation_metric: '+accuracy',
     checkpointer: { keep_most_recent_by_count: 1 },
-    callbacks: [{ type: 'calibrate' }],
+    callbacks: [{ type: 'calibrate' }, { type: 'gain' }],
     // The check looks for batch normalisation, which we lack, and would encode a batch to do so.
     run_confidence_checks: false,
   },
   evaluation: { type: 'per_question' },
-  // The tokenizer and the encoder's settings, so that the archive loads offline.
-  include_in_archive: ['encoder'],
+  // The tokenizer and the encoder's settings, so that the archive loads offline, and the held-out figures.
+  include_in_archive: ['encoder', 'gain.json'],
 };
 
 // Up from nearly zero over a tenth of the steps, then down again, as for BERT.
@@ -56,6 +56,21 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
   // DCMN+ learns a correction to a ready model's scores, and so starts at that model's accuracy.
   // The untrained model is epoch zero, and stays the best unless another has a lower loss.
   over(ready):: self.frozen_flan_t5 { model+: { embedder: ready.model.embedder } },
+
+  // As `over`, and low-rank adapters train too: in T5's `top_layers`, or in all of a chat model's.
+  tuned(ready, top_layers=null):: self.over(ready) {
+    local for_t5 = { train_top_layers: top_layers, bf16: 'auto', dropout: 0.0 },
+    model+: { embedder+: { lora: { rank: 16 } } + (if top_layers == null then {} else for_t5) },
+    data_loader+: { batch_size: 8 },
+    trainer+: {
+      num_epochs: 'auto',
+      // Adapters grow too sure of themselves while they are still improving.
+      validation_metric: '-calibrated_loss',
+      // The head learns slowly, since a quick one only adds noise to what the adapters learn.
+      optimizer+: { parameter_groups: [[['\\.lora_'], { lr: 1.5e-3 }]] },
+      checkpointer+: { save_every_num_seconds: 300 },
+    },
+  },
 
   // A small encoder, fine-tuned, that reads a passage once for all its questions.
   fine_tuned_minilm: base {
@@ -139,6 +154,7 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
     type: 'hold_out',
     held_out_questions: questions,
   },
+  own_questions:: self.held_out('auto', 'questions.xlsx', 500),
   race(path):: self.held_out('race', path, 400),
   // There is no labelled training split, so a fifth of the validation set is held aside.
   story_cloze:: self.held_out('story_cloze', 'data/StoryCloze/cloze_test_val__spring2016 - cloze_test_ALL_val.csv', 375),

@@ -41,6 +41,7 @@ class Encoder(Module):
         if ONEDNN_IS_FASTER:
             use_onednn(self.transformer)
         self.gradient_checkpointing = False
+        self._has_fused_attention = self.config._attn_implementation == "sdpa"
 
     @property
     def config(self) -> PreTrainedConfig:
@@ -80,6 +81,11 @@ class Encoder(Module):
                 f"train_top_layers cannot work with {self.config.model_type}: its layers share their weights"
             )
         return ModuleList([*trained, *self.ending]), len(frozen)
+
+    def fuse_attention(self, fused: bool) -> None:
+        """Until the next call, since gradient checkpointing runs the layers again."""
+        if self._has_fused_attention:
+            self.config._attn_implementation = "sdpa" if fused else "eager"
 
     def embed(self, words: Tensor, arrangement: Arrangement) -> Tensor:
         """Word embeddings → the first layer's input."""

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -34,7 +35,10 @@ class Converted:
         with self._lock:
             name = f"{self._fingerprint()}-{self._part}-v{GRAPH_VERSION}"
             if name not in self._opened:
-                self._opened = {name: Session(self._graph(cache_folder("int8") / name), self._threads)}
+                self._opened = {}
+                with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+                    parent = Path(scratch) if self._fingerprint.is_changing else cache_folder("int8")
+                    self._opened[name] = Session(self._graph(parent / name), self._threads)
             return self._opened[name]
 
     def _graph(self, folder: Path) -> Path:

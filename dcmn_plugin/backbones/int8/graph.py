@@ -8,6 +8,8 @@ from allennlp.common.checks import ConfigurationError
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
+from dcmn_plugin.backbones.adapters import merged_weight
+
 # Processors without VNNI add products in 16 bits, which weights of the full 8 bits can overflow.
 LARGEST_WEIGHT = 63
 LARGEST_INPUT = 127
@@ -67,7 +69,7 @@ class Graph:
         flat = self.node("Reshape", scales, self.constant([-1]))
         zeros = self.node("Expand", zero, self.node("Shape", flat))
         rounded = self.node("QuantizeLinear", vectors, flat, zeros, axis=1)
-        weights = (map(self.constant, _quantised(layer.weight)) for layer in layers)
+        weights = (map(self.constant, _quantised(merged_weight(layer))) for layer in layers)
         return [
             self.node("MatMulIntegerToFloat", rounded, weight, scales, weight_scales, zero, domain=RUNTIME)
             for weight, weight_scales in weights

@@ -103,6 +103,8 @@ class Layout(Registrable):
         self.max_length = max_length
         # Keys that stand under `layout` in a config, and are passed on to the backbones.
         self.backbone_settings: dict[str, Any] = {}
+        # While a model trains, so that it cannot learn a question's key by its letter.
+        self.shuffles_options = False
 
     def overhead(self, tokens: QuestionTokens) -> int:
         """The number of positions that this question needs, apart from the passage's own tokens."""
@@ -147,7 +149,7 @@ class Layout(Registrable):
         ]
 
     def _fit(self, question: Question, passage_length: int, source: str) -> FittedQuestion:
-        options, wording = shown_options(question), self.wording(question)
+        options, wording = shown_options(question, self.shuffles_options), self.wording(question)
         question_ids, *option_ids = self.tokenizer.ids(wording, *map(self.option_wording, options))
         ids_of = dict(zip(options, option_ids, strict=True))
         shown = option_ids if points_to_others(question) else list(unique_everseen(option_ids, tuple))

@@ -1,0 +1,1 @@
+"""What training gains, and what it costs."""

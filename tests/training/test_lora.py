@@ -1,0 +1,107 @@
+import pytest
+import torch
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+
+from dcmn_plugin.backbones.adapters import adapted, is_adapter
+from dcmn_plugin.data import Passage, Question
+from tests.helpers import SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
+from tests.tiny_encoders import RECIPES
+
+READOUT = {"readout": True, "lora": {"rank": 2}}
+
+
+def moved(model):
+    """With adapters that are no longer nothing."""
+    with torch.no_grad():
+        for layer in adapted(model).values():
+            layer.lora_B["default"].weight.normal_(std=0.1)
+    return model
+
+
+@pytest.mark.parametrize("family", RECIPES)
+def test_only_adapters_train_and_all_of_them_do(encoders, family):
+    settings = {"lora": {"rank": 2}, "gradient_checkpointing": True, "bf16": True}
+    model = moved(build_model(encoders[family], embedder=settings)).train()
+    model(fixture_passages())["loss"].backward()
+    weights = dict(model.embedder.named_parameters())
+    trained = {name for name, weight in weights.items() if weight.requires_grad}
+    assert trained == set(filter(is_adapter, weights)) != set()
+    assert all(weights[name].grad.any() for name in trained)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_chat_model_trains_its_adapters_alone(language_models, dtype):
+    embedder = {
+        "type": "chat",
+        "model_name": language_models["chat"],
+        "lora": {},
+        "gradient_checkpointing": True,
+    }
+    model = Model.from_params(Params({"type": "dcmn", "embedder": embedder}), vocab=Vocabulary())
+    for weight in model.pretrained_weights().values():
+        weight.data = weight.data.to(dtype)
+    moved(model).train()(fixture_passages())["loss"].backward()
+    learning = {
+        name for name, each in model.embedder.named_parameters() if each.grad is not None and each.grad.any()
+    }
+    assert learning == set(filter(is_adapter, dict(model.embedder.named_parameters()))) != set()
+
+
+@pytest.mark.parametrize("top_layers", [None, 1])
+def test_untrained_adapters_answer_as_the_ready_model(language_models, top_layers):
+    ready = {"layout": dict(SHARED_PROMPT), "low_precision": True}
+    expected = probabilities(prompted(language_models["t5"], **ready), fixture_passages())
+    settings = READOUT | {"low_precision": True, "train_top_layers": top_layers}
+    model = build_model(language_models["t5"], SHARED_PROMPT, settings)
+    assert probabilities(model, fixture_passages()) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("top_layers", [None, 1])
+def test_the_int8_layers_follow_the_adapters(language_models, top_layers):
+    def build(**changes):
+        settings = READOUT | {"train_top_layers": top_layers} | changes
+        return build_model(language_models["t5"], SHARED_PROMPT, settings)
+
+    model, in_floats = build(low_precision=True), build()
+    before = probabilities(model, fixture_passages())
+    model.train()
+    optimizer = torch.optim.AdamW(model.embedder.parameters(), lr=0.1, fused=True)
+    model(fixture_passages())["loss"].backward()
+    optimizer.step()
+    in_floats.load_state_dict(model.state_dict())
+    expected = probabilities(in_floats, fixture_passages())
+    assert before != pytest.approx(expected, abs=0.04)
+    assert probabilities(model.eval(), fixture_passages()) == pytest.approx(expected, abs=0.02)
+
+
+def test_an_adapter_is_scaled_to_its_matrix(encoders):
+    for layer in adapted(build_model(encoders["t5"], embedder={"lora": {"scale": 2}})).values():
+        assert layer.scaling["default"] == pytest.approx(2 * layer.weight.square().mean().sqrt().item())
+
+
+@pytest.mark.parametrize(("last", "orders"), [("green", 6), ("All of the above", 1)])
+def test_training_shows_the_options_in_fresh_orders(language_models, last, orders):
+    model = build_model(language_models["t5"], "prompt", READOUT)
+    passage, layout = (
+        Passage("It is red.", (Question("Which", ("red", "blue", last), 0),)),
+        model.embedder.layout,
+    )
+
+    def seen():
+        placed = [layout.arrange(passage)[0].options for _ in range(60)]
+        for options in placed:
+            assert options[0].row.ids_at(options[0].option) == layout.tokenizer.ids("red")[0]
+        return len({tuple(each.letter for each in options) for options in placed})
+
+    assert seen() == 1
+    model.train()
+    assert seen() == orders
+
+
+@pytest.mark.parametrize("settings", [{"lora": {"rank": 0}}, {"lora": {}, "train_top_layers": 0}])
+def test_adapters_that_could_learn_nothing_are_refused(encoders, settings):
+    with pytest.raises(ConfigurationError, match="lora needs"):
+        build_model(encoders["bert"], embedder=settings)
