@@ -102,7 +102,7 @@ def _save(weights: dict[str, Tensor], path: Path) -> None:
 def _write_adapter_config(model: Any, base: Base, folder: Path) -> None:
     from peft import LoraConfig  # slow to import
 
-    layers = {shared.published_name(model, name): each for name, each in adapted(model).items()}
+    layers = {str(shared.published_name(model, name)): each for name, each in adapted(model).items()}
     (rank,) = {each.r[NAME] for each in layers.values()}
     LoraConfig(
         r=rank,
