@@ -1,5 +1,6 @@
 """Says whether training helped, on the validation questions."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Gain(TrainerCallback):
         super().__init__(serialization_dir)
         # A question's passage, its own text and whether it was answered rightly.
         self._answered: list[tuple[str, str, bool]] = []
+        self._asked = ""
         self._passages: list[int] = []
         self._right: dict[int, list[bool]] = {}
 
@@ -56,17 +58,18 @@ class Gain(TrainerCallback):
         # Sorted, since a loader may deal the questions in another order each time.
         answered, self._answered = sorted(flatten(over_workers(self._answered))), []
         if answered:
+            asked = hashlib.sha256(ascii([each[:2] for each in answered]).encode()).hexdigest()
+            if asked != self._asked:  # as with a loader's `batches_per_epoch`: nothing can be paired
+                self._asked, self._right = asked, {}
             self._passages = passage_numbers(text for text, _, _ in answered)
             self._right[epoch] = [is_right for _, _, is_right in answered]
 
     def on_end(self, trainer: GradientDescentTrainer, is_primary: bool = True, **kwargs: Any) -> None:
         best = trainer._metric_tracker.best_epoch
-        if not is_primary or len(self._right.get(best, ())) != len(self._passages) or not self._passages:
+        if not is_primary or best not in self._right:
             return
         figures = {"after": accuracy_interval(self._right[best], self._passages)}
-        if getattr(trainer.model, "starts_trained", False) and len(self._right.get(0, ())) == len(
-            self._passages
-        ):
+        if getattr(trainer.model, "starts_trained", False) and 0 in self._right:
             figures["before"] = accuracy_interval(self._right[0], self._passages)
             figures["gain"] = difference_interval(self._right[0], self._right[best], self._passages)
         found = {name: each._asdict() for name, each in figures.items()}
@@ -74,10 +77,10 @@ class Gain(TrainerCallback):
         write_whole(Path(self.serialization_dir, GAIN_FILE), json.dumps(found_in | found, indent=2))
 
     def state_dict(self) -> dict[str, Any]:
-        return {"passages": self._passages, "right": self._right}
+        return {"asked": self._asked, "passages": self._passages, "right": self._right}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._passages, self._right = state_dict["passages"], state_dict["right"]
+        self._asked, self._passages, self._right = map(state_dict.__getitem__, ("asked", "passages", "right"))
 
 
 def gain_figures(gain: dict[str, Any]) -> list[str]:
@@ -93,7 +96,7 @@ def gain_figures(gain: dict[str, Any]) -> list[str]:
 def advice(gain: dict[str, Any], trained: str) -> str:
     """Which model to use."""
     if "gain" not in gain:
-        return f"Use {trained}. This model cannot answer before training, so compare it with `fast` too."
+        return f"Use {trained}. There is no figure from before training, so compare it with `fast` too."
     if gain["best_epoch"] == 0:
         return f"Training did not help, so {trained} holds the model as it began. Keep to the one you had."
     if gain["gain"]["mean"] <= 0:

@@ -3,10 +3,11 @@ import torch
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
-from allennlp.models import Model
+from allennlp.models import Model, load_archive
 
 from dcmn_plugin.backbones.adapters import adapted, is_adapter
 from dcmn_plugin.data import Passage, Question
+from dcmn_plugin.models.start_from import copy_weights
 from tests.helpers import SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
 from tests.tiny_encoders import RECIPES
 
@@ -105,3 +106,14 @@ def test_training_shows_the_options_in_fresh_orders(language_models, last, order
 def test_adapters_that_could_learn_nothing_are_refused(encoders, settings):
     with pytest.raises(ConfigurationError, match="lora needs"):
         build_model(encoders["bert"], embedder=settings)
+
+
+def test_adapters_start_from_a_trained_encoder_and_are_never_dropped(encoders, archive):
+    trained = load_archive(archive)
+    settings = trained.config["model"].as_dict(quiet=True)
+    settings["embedder"]["lora"] = {}
+    model = Model.from_params(Params(settings | {"start_from": str(archive)}), vocab=Vocabulary()).eval()
+    expected = probabilities(trained.model, fixture_passages())
+    assert probabilities(model, fixture_passages()) == pytest.approx(expected, abs=1e-6)
+    with pytest.raises(ConfigurationError, match="has adapters that this model lacks"):
+        copy_weights(model.state_dict(), trained.model, "tuned")
