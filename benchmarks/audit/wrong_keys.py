@@ -13,7 +13,7 @@ from benchmarks.accuracy.ready import SETS, drawn
 from benchmarks.audit.common import audit_parser, audited_by, has_flag, share
 from dcmn_plugin.audit.audited import Audited
 from dcmn_plugin.audit.findings import RULES, Case, QuestionSet
-from dcmn_plugin.audit.model_rules import wrong_key
+from dcmn_plugin.audit.model_rules import WRONG_KEY, wrong_key
 from dcmn_plugin.audit.scores import wrong_key_score
 from dcmn_plugin.data import Question
 
@@ -38,6 +38,11 @@ def main() -> None:
     changed = [wrong_key_score(q, each.reading) for each in audited for q in with_other_keys(each.question)]
     print(f"{len(audited)} questions")
     print(f"AUC of wrong_key_score: {roc_auc_score([0] * len(own) + [1] * len(changed), own + changed):.3f}")
+    print(
+        f"Scores of {WRONG_KEY} or more: {fmean(each >= WRONG_KEY for each in changed):.1%} of changed keys,",
+        end=" ",
+    )
+    print(f"{fmean(each >= WRONG_KEY for each in own):.1%} of unchanged ones")
     print(f"Changed keys caught: {share(audited, caught)}")
     untouched = {
         "the model agrees": lambda each: each.reading.answer["index"] == each.question.answer,

@@ -11,7 +11,7 @@ SHARES = numpy.linspace(0, 1, 401)[1:-1]
 # The log of a beta distribution: before a test is seen, it likely has few faults.
 _PRIOR = -0.5 * numpy.log(SHARES) + 2 * numpy.log1p(-SHARES)
 # The scores' log odds may all be off by about this, however many questions there are.
-COMMON_ERROR = 0.25
+COMMON_ERROR = 0.15
 _NORMAL_QUANTILES = numpy.array([-1.59, -0.97, -0.59, -0.28, 0, 0.28, 0.59, 0.97, 1.59])
 
 

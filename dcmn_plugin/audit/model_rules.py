@@ -7,8 +7,8 @@ from dcmn_plugin.audit.wording import others_than, pooled
 from dcmn_plugin.data.records import letter
 from dcmn_plugin.encoding.layouts.option_order import DOES_NOT_SAY
 
-WRONG_KEY, LIKELY_FAULT, UNSAID = 0.915, 0.3, 0.65
-SECOND_ANSWER, CLOSE_DISTRACTOR = 0.75, 0.55
+WRONG_KEY, LIKELY_FAULT, UNSAID = 0.915, 0.25, 0.75
+SECOND_ANSWER, CLOSE_DISTRACTOR = 0.8, 0.65
 SURE_WITHOUT_PASSAGE = 0.97
 
 # A question gets only one of these, since they would repeat each other.
@@ -24,19 +24,17 @@ def _strongest_doubt(case: Case) -> str | None:
         return "not_in_passage" if reading.unsaid >= UNSAID else None
     if not can_be_judged(passage, question, reading):
         return "disputed_key" if score > 0.5 else None
-    if reading.unsaid >= UNSAID and score < WRONG_KEY:
-        return "not_in_passage"
     if score >= WRONG_KEY:
         return "wrong_key"
     second, strength = runner_up(question, reading) if reading.second else (None, 0.0)
+    is_doubtful = score > 0.5 and (fault_score(passage, question, reading) or 0) >= LIKELY_FAULT
+    # Where the passage does not say, any option looks as good as the key.
+    if reading.unsaid >= (0.5 if is_doubtful or strength >= SECOND_ANSWER else UNSAID):
+        return "not_in_passage"
     if strength >= SECOND_ANSWER:
         return "second_answer"
     if score > 0.5:
-        return (
-            "doubtful_key"
-            if (fault_score(passage, question, reading) or 0) >= LIKELY_FAULT
-            else "disputed_key"
-        )
+        return "doubtful_key" if is_doubtful else "disputed_key"
     return "close_distractor" if strength >= CLOSE_DISTRACTOR and second != question.answer else None
 
 

@@ -74,7 +74,7 @@ def wrong_key_score(question: Question, reading: Reading) -> float | None:
 
 
 # A logistic regression's, for each of `fault_signs`, by benchmarks.audit.readers.
-FAULT_WEIGHTS, FAULT_BIAS = (0.64, 1.83), -2.19
+FAULT_WEIGHTS, FAULT_BIAS = (0.65, 1.54), -2.1
 # The share of faulty questions among those that the weights were fitted to.
 USUAL_FAULTS = 0.086
 # Past these odds a model's certainty tells nothing more.

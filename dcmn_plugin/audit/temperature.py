@@ -12,10 +12,8 @@ from dcmn_plugin.models.answering import Asked
 FEWEST_KEYS = 20
 TEMPERATURES = 2 ** (numpy.arange(-48, 81) / 16)
 WRONG_SHARES = numpy.arange(0.005, 0.4, 0.01)
-# Before the keys are seen, about this share is taken to be wrong.
-USUALLY_WRONG = 0.05
-# The keys must favour a temperature by this log likelihood before it is moved further from 1.
-PLAUSIBLE = 0.5
+# Before the keys are seen: about this share is wrong, and the model is this likely to be calibrated already.
+USUALLY_WRONG, LIKELY_CALIBRATED = 0.1, 0.8
 # An easy test makes a calibrated model look unsure, down to about this temperature.
 ON_AN_EASY_TEST = 0.6
 
@@ -42,7 +40,7 @@ def fitted_temperature(asked: Asked, readings: Sequence[Reading]) -> float:
         for row, temperature in zip(likelihoods, TEMPERATURES, strict=True):
             of_key = softmax(logits / temperature, axis=1)[places]
             row += numpy.log((1 - wrong) * of_key + wrong * (1 - of_key) / (options - 1)).sum(axis=1)
-    fits = logsumexp(likelihoods, axis=1)
-    plausible = TEMPERATURES[fits >= fits.max() - PLAUSIBLE]
-    nearest = float(min(plausible, key=lambda each: abs(numpy.log(each))))
-    return nearest if nearest >= 1 else min(1.0, nearest / ON_AN_EASY_TEST)
+    prior = numpy.where(TEMPERATURES == 1, LIKELY_CALIBRATED, (1 - LIKELY_CALIBRATED) / len(TEMPERATURES))
+    below = softmax(logsumexp(likelihoods, axis=1) + numpy.log(prior)).cumsum()
+    median = float(TEMPERATURES[below.searchsorted(0.5)])
+    return median if median >= 1 else min(1.0, median / ON_AN_EASY_TEST)

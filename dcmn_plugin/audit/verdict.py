@@ -46,13 +46,11 @@ class Verdict:
             return ""
         mean, low, high = self.ceiling
         which = (
-            "the questions"
-            if self.judged == self.questions
-            else f"the {self.judged:,} that the model could judge"
+            "" if self.judged == self.questions else f" of the {self.judged:,} that the model could judge,"
         )
         return (
-            f"A careful reader could get about {mean:.0%} of {which} right ({low:.0%} to {high:.0%}). "
-            "A test that is hard for the model gets too low a figure."
+            f"The ceiling:{which} a careful reader could get about {mean:.0%} right "
+            f"({low:.0%} to {high:.0%}). A test that is hard for the model gets too low a figure."
         )
 
     def to_file(self) -> bytes:

@@ -36,6 +36,10 @@ def test_a_model_that_is_too_sure_gets_a_calibrated_ones_findings():
     )
 
 
+def test_wrong_keys_in_a_short_test_are_not_blamed_on_the_model():
+    assert audited(25, 1, wrong=0.2)[0].reading.temperature == 1
+
+
 def test_a_few_keys_move_no_temperature():
     assert audited(10, 8)[0].reading.temperature == 1
 
