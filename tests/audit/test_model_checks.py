@@ -47,7 +47,7 @@ def cautions(found):
         (1, [[0.5, 0.4, 0.05, 0.05]], ["disputed_key"], "gives it 40% and gives A (\u201cTea\u201d) 50%"),
         (0, [[0.6, 0.38, 0.01, 0.01], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword B or"),
         (1, [[0.6, 0.3, 0.05, 0.05], [0.004, 0.99, 0.003, 0.003]], ["second_answer"], "Reword A or"),
-        (0, [[0.7, 0.26, 0.03, 0.01], [0.03, 0.93, 0.02, 0.02]], ["close_distractor"], "rules B out"),
+        (0, [[0.7, 0.26, 0.03, 0.01], [0.01, 0.97, 0.01, 0.01]], ["close_distractor"], "rules B out"),
         (0, [[0.9, 0.04, 0.03, 0.03], [0.7, 0.1, 0.1, 0.1]], [], ""),
         (0, [SURE, None, [0.985, 0.005, 0.005, 0.005]], ["answerable_without_passage"], "gives the key 98%"),
         (1, [[0.7, 0.1, 0.1, 0.1]], ["doubtful_key"], "supports the key"),
