@@ -1,6 +1,7 @@
 """Low-rank adapters (Hu et al. 2022), by peft: small matrices that train beside frozen ones."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from allennlp.common import FromParams
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 from torch.nn import Module
+from torch.nn.functional import linear
 
 NAME = "default"
 
@@ -31,14 +33,12 @@ class Lora(FromParams):
         """Gives every matrix of `layers` an adapter, and freezes the rest."""
         from peft import LoraConfig, inject_adapter_in_model  # slow to import
 
-        from dcmn_plugin.backbones.adapted_linear import AdaptedLinear
-
         names = [name for name, each in layers.named_modules() if isinstance(each, torch.nn.Linear)]
         if not names:
             raise ConfigurationError("lora finds no matrix to adapt in this model")
         inject_adapter_in_model(LoraConfig(r=self.rank, target_modules=names), layers, NAME)
         for layer in adapted(layers).values():
-            layer.__class__ = AdaptedLinear
+            layer.__class__ = _with_fewer_passes(layer.__class__)
             layer.lora_A.float()
             layer.lora_B.float()
             typical = (
@@ -48,6 +48,34 @@ class Lora(FromParams):
             layer.register_buffer("lora_scale", self.scale * typical.detach())
             layer.register_load_state_dict_post_hook(_apply_scale)
             _apply_scale(layer)
+
+
+class _FewerPasses:
+    """Goes before peft's layer, whose casts and sums of wide tensors are slow in half precision."""
+
+    _half: tuple[object, Tensor] | None = None
+
+    def forward(self: Any, inputs: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        if not torch.is_autocast_enabled(inputs.device.type):
+            return super().forward(inputs, *args, **kwargs)  # type: ignore[misc]
+        (name,) = self.active_adapters
+        flat = inputs.flatten(end_dim=-2).to(torch.get_autocast_dtype(inputs.device.type))
+        # Scaled while it is narrow, and added within the product.
+        narrow = self.lora_A[name](flat) * self.scaling[name]
+        frozen = linear(flat, self._frozen_as(flat.dtype), self.bias)
+        return torch.addmm(frozen, narrow, self.lora_B[name].weight.T).unflatten(0, inputs.shape[:-1])
+
+    def _frozen_as(self: Any, dtype: torch.dtype) -> Tensor:
+        """Autocast would make a copy in every pass, and keep each for the gradients."""
+        state = self.weight.data_ptr(), self.weight._version, dtype
+        if self._half is None or self._half[0] != state:
+            self._half = state, self.weight.to(dtype)
+        return self._half[1]
+
+
+@cache
+def _with_fewer_passes(kind: type) -> type:
+    return type(kind.__name__, (_FewerPasses, kind), {})
 
 
 def _apply_scale(layer: Any, *unused: object) -> None:

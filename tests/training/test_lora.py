@@ -5,7 +5,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.models import Model, load_archive
 
-from dcmn_plugin.backbones.adapters import adapted, is_adapter
+from dcmn_plugin.backbones.adapters import adapted, is_adapter, merged_weight
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.start_from import copy_weights
 from tests.helpers import SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
@@ -76,6 +76,17 @@ def test_the_int8_layers_follow_the_adapters(language_models, top_layers):
     expected = probabilities(in_floats, fixture_passages())
     assert before != pytest.approx(expected, abs=0.04)
     assert probabilities(model.eval(), fixture_passages()) == pytest.approx(expected, abs=0.02)
+
+
+def test_an_adapted_layer_computes_its_merged_matrix_in_either_precision(encoders):
+    layer = next(iter(adapted(moved(build_model(encoders["bert"], embedder={"lora": {}}))).values()))
+    inputs = torch.randn(2, 3, layer.in_features)
+    for _ in range(2):
+        expected = inputs @ merged_weight(layer).T + layer.bias
+        torch.testing.assert_close(layer(inputs), expected)
+        with torch.autocast("cpu", torch.bfloat16):
+            torch.testing.assert_close(layer(inputs).float(), expected, atol=0.03, rtol=0.02)
+        layer.weight.neg_()  # as loading other weights does, which a kept copy must follow
 
 
 def test_an_adapter_is_scaled_to_its_matrix(encoders):
