@@ -46,6 +46,7 @@ def ours(config: Path, lines: list[Line]) -> dict[str, Any]:
 
     settings = Params.from_file(config).as_dict(quiet=True)
     embedder, batch_size = dict(settings["model"]["embedder"]), settings["data_loader"]["batch_size"]
+    batch_size *= settings["trainer"].get("num_gradient_accumulation_steps", 1)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "train.jsonl")).write_text("".join(json.dumps(each) + "\n" for each in lines))
         kept = {key: settings[key] for key in ("vocabulary", "model", "data_loader")}
@@ -106,11 +107,14 @@ def main() -> None:
     parser.add_argument("--config", type=Path, default=Path("training_configs/tune/fast.jsonnet"))
     parser.add_argument("--train", type=Path, default=Path("data/RACE/train"))
     parser.add_argument("--questions", type=int, default=48, help="a multiple of the recipe's batch size")
+    parser.add_argument(
+        "--peer-rows", type=int, nargs="+", default=[1], help="in a pass; on a CPU, padding makes more slower"
+    )
     args = parser.parse_args()
     lines = joined(race_passages(args.train, args.questions))[: args.questions]
     own = in_new_process(ours, args.config, lines)
     results = {args.config.stem: own}
-    for rows in 1, own["batch_size"]:
+    for rows in args.peer_rows:
         results[f"Trainer with peft, {rows} in a pass"] = in_new_process(peer, own, lines, rows)
     print("| System | Questions a second | Ours, as a multiple | Peak MB |\n|---|---|---|---|")
     for name, each in results.items():

@@ -61,8 +61,10 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
   tuned(ready, top_layers=null):: self.over(ready) {
     local for_t5 = { train_top_layers: top_layers, bf16: 'auto', dropout: 0.0 },
     model+: { embedder+: { lora: { rank: 16 } } + (if top_layers == null then {} else for_t5) },
-    data_loader+: { batch_size: 8 },
+    // Steps of 8 questions, taken in halves to save memory.
+    data_loader+: { batch_size: 4 },
     trainer+: {
+      num_gradient_accumulation_steps: 2,
       num_epochs: 'auto',
       // Adapters grow too sure of themselves while they are still improving.
       validation_metric: '-calibrated_loss',
