@@ -21,7 +21,7 @@ from dcmn_plugin.storage.checksums import check_weights
 from dcmn_plugin.storage.whole_files import whole_file
 
 # Where best.th is partial, training leaves the whole weights under this name until they are archived.
-WHOLE_WEIGHTS = "weights.th"
+WHOLE_WEIGHTS = "whole_best.th"
 
 
 def save_whole(state: Any, path: str | Path) -> None:

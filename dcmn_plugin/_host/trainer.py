@@ -72,15 +72,12 @@ class RecoverableTrainer(GradientDescentTrainer):
     def train(self) -> dict[str, Any]:
         _call_hooks(self.model, "before_training")
         logger.debug("The data's stamps are %s", self._data_stamps)  # now, before a streamed file can change
-        whole = Path(self._serialization_dir or os.curdir, WHOLE_WEIGHTS)
-        if self._left_out is not None:
-            whole.unlink(missing_ok=True)
         try:
             metrics = super().train()
         except KeyboardInterrupt:  # after which AllenNLP archives the best weights too
-            self._save_for_archive(whole)
+            self._save_for_archive()
             raise
-        self._save_for_archive(whole)
+        self._save_for_archive()
         return metrics
 
     @cached_property
@@ -96,12 +93,13 @@ class RecoverableTrainer(GradientDescentTrainer):
     def _kept(self, state: dict[str, Any]) -> dict[str, Any]:
         return state if self._left_out is None else leave_out(state, self._left_out)
 
-    def _save_for_archive(self, path: Path) -> None:
+    def _save_for_archive(self) -> None:
         """From the weights in memory, since the files that they came from may be gone by now."""
-        best = path.with_name("best.th")
-        if self._primary and self._left_out is not None and is_partial(best):
+        if not self._primary or self._left_out is None:
+            return
+        if is_partial(best := Path(self._serialization_dir, "best.th")):
             put_back(state := torch.load(best, map_location="cpu"), self.model.state_dict())
-            save_whole(state, path)
+            save_whole(state, best.with_name(WHOLE_WEIGHTS))
 
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
         ddp, dealt = self._pytorch_model, self._dealt

@@ -16,7 +16,7 @@ from allennlp.models.archival import CONFIG_NAME
 from safetensors.torch import load_file
 
 from dcmn_plugin._host.archives import registered_names_only
-from dcmn_plugin._host.run_files import WHOLE_WEIGHTS, save_whole
+from dcmn_plugin._host.run_files import save_whole
 from dcmn_plugin.backbones.adapters import NAME
 from dcmn_plugin.backbones.pretrained import ADAPTER_WEIGHTS, OWN_WEIGHTS, SHARED_SETTINGS, fetch
 from dcmn_plugin.backbones.readout import T5_TYPES
@@ -72,7 +72,7 @@ def unpack(folder: Path, target: Path) -> None:
         model.load_state_dict(weights)
     except RuntimeError:
         raise ConfigurationError(f"{folder}: its weights do not fit its {SHARED_SETTINGS}") from None
-    save_whole(model.state_dict(), target / WHOLE_WEIGHTS)
+    save_whole(model.state_dict(), target / "weights.th")
     model.embedder.save_settings()
     model.vocab.save_to_files(str(target / "vocabulary"))
     Meta.new().to_file(target / META_NAME)

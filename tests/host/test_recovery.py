@@ -14,7 +14,7 @@ from allennlp.training import Checkpointer
 from torch.testing import assert_close
 
 from benchmarks.papers.generated_cloze import write_questions
-from dcmn_plugin._host.run_files import save_whole
+from dcmn_plugin._host.run_files import WHOLE_WEIGHTS, save_whole
 from tests.helpers import ROOT, TINY_CONFIG
 from tests.tiny_language_models import save_t5
 
@@ -104,7 +104,7 @@ def test_adapters_recover_from_checkpoints_that_hold_only_what_trains(language_m
     settings |= {"trainer.validation_metric": "-loss", "trainer.checkpointer.save_every_num_batches": 1}
     steps = train(unbroken := tmp_path / "unbroken", settings)
     kept = [name for name in best_weights(unbroken) if name.startswith("embedder.")]
-    assert kept and all(".lora_" in name for name in kept) and not (unbroken / "weights.th").exists()
+    assert kept and all(".lora_" in name for name in kept) and not (unbroken / WHOLE_WEIGHTS).exists()
 
     with pytest.raises(Killed):
         train(stopped := tmp_path / "stopped", settings, die_at=steps // 3)
