@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 
 import pytest
 
@@ -9,8 +10,17 @@ from tests.full_disk import full_disk
 from tests.helpers import QUESTIONS
 
 
+@pytest.fixture(scope="module")
+def unpacked(trained_run, tmp_path_factory):
+    """A model that loads with no room on the disk."""
+    shutil.unpack_archive(
+        trained_run / "model.tar.gz", folder := tmp_path_factory.mktemp("model"), filter="data"
+    )
+    return folder
+
+
 @pytest.fixture
-def predict(allennlp, trained_run, tmp_path, monkeypatch):
+def predict(allennlp, unpacked, tmp_path, monkeypatch):
     """Runs on six copies of five questions. Ctrl-C comes after `batches`. `read` counts the questions."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in.jsonl").write_text(QUESTIONS.read_text() * 6)
@@ -27,7 +37,7 @@ def predict(allennlp, trained_run, tmp_path, monkeypatch):
 
         monkeypatch.setattr(AnsweringModel, "score_questions", counting)
         usual = ["--output-file", output, "--batch-size", 4, "--silent"]
-        result = allennlp("predict", trained_run, "in.jsonl", *usual, *flags)
+        result = allennlp("predict", unpacked, "in.jsonl", *usual, *flags)
         result.read = sum(read)
         return result
 
@@ -55,10 +65,10 @@ def test_a_full_disk_is_named_and_leaves_whole_lines(predict, tmp_path):
     assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "unbroken.jsonl").read_bytes()
 
 
-def test_a_full_disk_leaves_no_part_of_a_workbook(allennlp, trained_run, tmp_path):
+def test_a_full_disk_leaves_no_part_of_a_workbook(allennlp, unpacked, tmp_path):
     with full_disk(5000):
         error = allennlp(
-            "predict", trained_run, QUESTIONS, "--silent", "--output-file", tmp_path / "out.xlsx"
+            "predict", unpacked, QUESTIONS, "--silent", "--output-file", tmp_path / "out.xlsx"
         ).error
     assert error.endswith(f"File too large: '{tmp_path / 'out.xlsx'}'")
     assert os.listdir(tmp_path) == [".out.xlsx.answers"]

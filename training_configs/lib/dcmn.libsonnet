@@ -25,13 +25,13 @@ local base = {
     // A fine-tuned encoder grows too sure of itself, which raises its loss, while it is still improving.
     validation_metric: '+accuracy',
     checkpointer: { keep_most_recent_by_count: 1 },
-    callbacks: [{ type: 'calibrate' }, { type: 'gain' }],
+    callbacks: [{ type: 'calibrate' }],
     // The check looks for batch normalisation, which we lack, and would encode a batch to do so.
     run_confidence_checks: false,
   },
   evaluation: { type: 'per_question' },
-  // The tokenizer and the encoder's settings, so that the archive loads offline, and the held-out figures.
-  include_in_archive: ['encoder', 'gain.json'],
+  // The tokenizer and the encoder's settings, so that the archive loads offline.
+  include_in_archive: ['encoder'],
 };
 
 // Up from nearly zero over a tenth of the steps, then down again, as for BERT.
@@ -55,7 +55,10 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
 
   // DCMN+ learns a correction to a ready model's scores, and so starts at that model's accuracy.
   // The untrained model is epoch zero, and stays the best unless another has a lower loss.
-  over(ready):: self.frozen_flan_t5 { model+: { embedder: ready.model.embedder } },
+  over(ready):: self.frozen_flan_t5 + self.with_gain + { model+: { embedder: ready.model.embedder } },
+
+  // Add this to any recipe, to end training with the held-out figures and keep them for the model card.
+  with_gain:: { trainer+: { callbacks+: [{ type: 'gain' }] }, include_in_archive+: ['gain.json'] },
 
   // As `over`, and low-rank adapters train too: in T5's `top_layers`, or in all of a chat model's.
   tuned(ready, top_layers=null):: self.over(ready) {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import torch
 from allennlp.common import Registrable
 from more_itertools import map_reduce, unique_everseen
 
@@ -149,7 +150,10 @@ class Layout(Registrable):
         ]
 
     def _fit(self, question: Question, passage_length: int, source: str) -> FittedQuestion:
-        options, wording = shown_options(question, self.shuffles_options), self.wording(question)
+        options, wording = shown_options(question), self.wording(question)
+        if self.shuffles_options and not points_to_others(question):
+            # torch's generator, because a recovered run restores that one to the very batch.
+            options = [options[at] for at in torch.randperm(len(options))]
         question_ids, *option_ids = self.tokenizer.ids(wording, *map(self.option_wording, options))
         ids_of = dict(zip(options, option_ids, strict=True))
         shown = option_ids if points_to_others(question) else list(unique_everseen(option_ids, tuple))

@@ -3,8 +3,6 @@
 import hashlib
 import re
 
-import torch
-
 from dcmn_plugin.data.passage import Question
 
 # The audit adds this option, which must stay last.
@@ -27,16 +25,14 @@ _POINTS_TO_OTHERS = re.compile(
 _LONGEST_POINTER = 100
 
 
-def shown_options(question: Question, at_random: bool = False) -> list[str]:
+def shown_options(question: Question) -> list[str]:
     """Each option once, sorted by a hash of its text, so that the order they came in cannot count.
 
     An option such as "Both A and B" or "All of the above" needs that order, and then all stay as they are.
     """
     if points_to_others(question):
         return list(question.options)
-    options = sorted(set(question.options), key=lambda option: hashlib.sha256(option.encode()).digest())
-    # torch's generator, because a recovered run restores that one to the very batch.
-    return [options[at] for at in torch.randperm(len(options))] if at_random else options
+    return sorted(set(question.options), key=lambda option: hashlib.sha256(option.encode()).digest())
 
 
 def points_to_others(question: Question) -> bool:
