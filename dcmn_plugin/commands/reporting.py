@@ -22,6 +22,7 @@ PRINT_RESULTS_ONLY = (
     "ensemble",
     "evaluate",
     "export",
+    "share",
     "init",
     "predict",
     "print-results",
