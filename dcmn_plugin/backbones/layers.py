@@ -70,15 +70,13 @@ def _of_like_length(rows: Sequence[Row], max_tokens: int) -> Iterator[list[int]]
 
 @dataclass
 class SharedPassages:
-    """Has `below` read a passage once, in one row with its questions. It is kept from seeing them."""
+    """Has `below` read a passage once, in one row with its questions. It sees `stand_in`, and not them."""
 
     below: Backbone
-    separator: list[int]
+    stand_in: list[int]
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
-        groups = by_passage(
-            rows, Row.opening, QUESTION_TOKENS_PER_ROW, lambda row: len(row) - (row.shared or 0)
-        )
+        groups = by_passage(rows, Row.opening, QUESTION_TOKENS_PER_ROW, lambda row: len(row.own()))
         joined, places = zip(*map(self._join, groups), strict=True)
         found = {
             row: vectors[indices]
@@ -91,12 +89,16 @@ class SharedPassages:
         """The one row, and where the tokens of each of `rows` lie in it."""
         joined, places = Row(), {}
         end = len(joined.add(rows[0].opening(), option=SEES_ALL_OPTIONS))
-        # The encoder expects a separator after a text. Its block hides this one from the questions.
-        joined.add(self.separator, option=0)
+        joined.add(self.stand_in, option=0)  # its block hides it from the questions
         for number, row in enumerate(rows):
-            places[row] = [*range(end), *joined.add(row.token_ids[end:], position=end, question=number)]
-        if marks := [row.marks[end:] for row in rows if row.marks is not None]:
-            joined.marks = torch.nn.functional.pad(torch.cat(marks), (0, 0, end + len(self.separator), 0))
+            own = row.own()
+            added = joined.add([row.token_ids[at] for at in own], question=number)
+            joined.positions[added.start :] = own
+            joined.unseen += [(added, row.echoes)] if row.echoes else []
+            moved = dict(zip(own, added, strict=True))
+            places[row] = [moved.get(at, at) for at in range(len(row))]
+        if marks := [row.marks[row.own()] for row in rows if row.marks is not None]:
+            joined.marks = torch.nn.functional.pad(torch.cat(marks), (0, 0, end + len(self.stand_in), 0))
         return joined, places
 
 

@@ -26,6 +26,8 @@ class Row:
     Where either token is marked `SEES_ALL_OPTIONS`, only the question blocks count.
 
     shared: how many tokens at the start are the same for all of a passage's questions
+    echoes: those of the shared tokens that are read again with the question, which repeats them
+    unseen: some tokens, each with others that it does not see, whatever their blocks
     marks: (tokens, hidden), to add to the word embeddings
     """
 
@@ -35,6 +37,8 @@ class Row:
     question_blocks: list[int] = field(default_factory=list)
     option_blocks: list[int] = field(default_factory=list)
     shared: int | None = None
+    echoes: list[int] = field(default_factory=list)
+    unseen: list[tuple[range, list[int]]] = field(default_factory=list)
     marks: Tensor | None = None
 
     def __len__(self) -> int:
@@ -45,6 +49,10 @@ class Row:
 
     def opening(self) -> tuple[int, ...]:
         return tuple(self.token_ids[: self.shared or 0])
+
+    def own(self) -> list[int]:
+        """The tokens that are read for this question alone."""
+        return [*self.echoes, *range(self.shared or 0, len(self))]
 
     def add(
         self,
@@ -88,6 +96,9 @@ def arrangement(rows: Sequence[Row], device: torch.device) -> Arrangement:
     sees_all = option == SEES_ALL_OPTIONS
     by_option = (option == SHARED) | (option == option.mT) | sees_all | sees_all.mT
     visible = ((question == SHARED) | (question == question.mT)) & by_option
+    for seen, row in zip(visible, rows, strict=True):
+        for tokens, others in row.unseen:
+            seen[tokens.start : tokens.stop, others] = False
     positions, segments = [row.positions for row in rows], [row.segments for row in rows]
     return Arrangement(pad(positions, device), pad(segments, device), visible)
 

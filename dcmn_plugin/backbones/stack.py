@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -30,12 +30,12 @@ class Plan:
     """A config's keys for the backbones. `top_layers` is how many layers train, or None for everything."""
 
     top_layers: int | None
-    separator: list[int]
     tokens_per_pass: int | None
     bf16: bool | str
     low_precision: bool
     lora: Lora | None = None
     shared_layers: int = 0
+    stand_in: list[int] = field(default_factory=list)
 
 
 class Stack:
@@ -78,7 +78,7 @@ class Stack:
     def _merged(self, encoder: T5Encoder, fingerprint: Fingerprint, first_trained: int) -> Backbone:
         """Every layer in int8, with its adapters added in. Until they train, it equals the frozen encoder."""
         in_int8 = partial(Int8Layers, encoder, fingerprint)
-        shared = Int8SharedPassages(encoder, self.plan.shared_layers, fingerprint, self.plan.separator)
+        shared = Int8SharedPassages(encoder, self.plan.shared_layers, fingerprint, self.plan.stand_in)
         top = (
             in_int8(self._stored, first_trained, None) if self._stored else self._above(shared, None, in_int8)
         )
@@ -91,15 +91,15 @@ class Stack:
         fingerprint = Fingerprint(encoder, self._trained, source if plan.low_precision else None)
         layers = self._in_floats(stop)
         if isinstance(encoder, ExportedT5) or (plan.low_precision and isinstance(encoder, T5Encoder)):
-            shared = Int8SharedPassages(encoder, plan.shared_layers, fingerprint, plan.separator)
+            shared = Int8SharedPassages(encoder, plan.shared_layers, fingerprint, plan.stand_in)
             in_int8 = self._above(shared, stop, partial(Int8Layers, encoder, fingerprint))
             layers = LowPrecision(in_int8, layers, encoder.word_embeddings.weight)
-        recipe = f"{plan.shared_layers}-{'low' if plan.low_precision else 'full'}"
+        recipe = f"{plan.shared_layers}-{len(plan.stand_in)}-{'low' if plan.low_precision else 'full'}"
         return Stored(layers, fingerprint, recipe, dtype, os.environ.get(VECTOR_STORE_VARIABLE))
 
     def _in_floats(self, stop: int | None) -> Backbone:
         lower = self._layers(Words(self._encoder.word_embeddings), 0, self.plan.shared_layers)
-        return self._above(SharedPassages(lower, self.plan.separator), stop, self._layers)
+        return self._above(SharedPassages(lower, self.plan.stand_in), stop, self._layers)
 
     def _layers(self, below: Backbone, start: int, stop: int | None) -> Backbone:
         return Layers(below, partial(self._encoder, start=start, stop=stop), self.plan.tokens_per_pass)

@@ -72,8 +72,7 @@ class TransformerEmbedder(RowEmbedder):
         self.decoder = T5Decoder(folder, loaded, tokenizer.letters()) if readout else None
 
         self.frozen, self.scores_options, self.trains_in_half = frozen, readout, bool(bf16)
-        separator, settings = tokenizer.closing[:1], self.layout.backbone_settings
-        plan = Plan(top_layers, separator, tokens_per_pass, bf16, low_precision, lora, **settings)
+        plan = Plan(top_layers, tokens_per_pass, bf16, low_precision, lora, **self.layout.backbone_settings)
         self.backbone = Stack(self.encoder, self.decoder, plan, source)
         self.encoder.gradient_checkpointing = gradient_checkpointing
         self.encoder.word_embeddings.requires_grad_(train_word_embeddings and top_layers is None and not lora)

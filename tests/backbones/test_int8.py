@@ -26,6 +26,7 @@ def rows_for(embedder):
     [
         ("prompt", {}),
         (SHARED_PROMPT, {}),
+        (SHARED_PROMPT | {"reread": True}, {}),
         (SHARED_PROMPT, {"train_top_layers": 1, "mark_overlap": True}),
         ("per_passage", {"tokens_per_pass": 5000}),
     ],
@@ -49,7 +50,7 @@ def test_the_first_t5s_feed_forward_converts_too(tmp_path):
     assert exact != rounded == pytest.approx(exact, abs=0.02)
 
 
-@pytest.mark.parametrize("layout", [SHARED_PROMPT, "prompt"])
+@pytest.mark.parametrize("layout", [SHARED_PROMPT | {"reread": True}, "prompt"])
 def test_a_rows_vectors_are_the_same_to_the_last_bit_in_any_batch(language_models, layout):
     embedder = build_model(language_models["t5"], layout, LOW).embedder
     rows = rows_for(embedder)

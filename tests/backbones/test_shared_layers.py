@@ -11,6 +11,7 @@ from tests.helpers import FAMILIES, SHARED_PROMPT, build_model, one_by_one, prob
 
 QUESTIONS = (Question("Which cat", ("red", "blue")), Question("Which dog is it", ("blue dog", "red", "pen")))
 PASSAGE = Passage("The cat is red. The dog is blue. " * 5, QUESTIONS)
+REREAD = SHARED_PROMPT | {"reread": True}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -32,9 +33,32 @@ def test_only_the_shared_layers_keep_the_question_from_the_passage(encoders, fam
     assert_close(embedder([PASSAGE]).passage.vectors[1, 0], expected, atol=1e-5, rtol=0)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+@torch.no_grad()
+def test_the_words_that_a_question_repeats_are_read_again_with_it(encoders, family):
+    embedder = build_model(encoders[family], REREAD).embedder
+    encoder, placed = embedder.encoder, embedder.layout.arrange(PASSAGE)[0].options[0]
+    row, whole = placed.row, arrangement([placed.row], "cpu")
+    repeated = embedder.layout.tokenizer.ids("cat red blue")[0]
+    assert [row.token_ids[at] for at in row.echoes] == repeated * 5
+
+    def first_layer(token_ids):
+        plain = Row()
+        plain.add(token_ids)
+        return encoder(encoder.word_embeddings(torch.tensor([token_ids])), arrangement([plain], "cpu"), 0, 1)
+
+    # In the first layer, a token that is read again sees just what it would with no sharing.
+    lower = first_layer(row.token_ids)
+    shared = [at for at in range(row.shared) if at not in row.echoes]
+    lower[:, shared] = first_layer([*row.opening(), *embedder.backbone.plan.stand_in])[:, shared]
+    expected = encoder(lower, whole, 1)[0, placed.passage]
+    assert_close(embedder([PASSAGE]).passage.vectors[0, 0], expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("layout", [SHARED_PROMPT, REREAD])
 @pytest.mark.parametrize("settings", [{"mark_overlap": True}, {"frozen": True}, {"train_top_layers": 1}])
-def test_the_passage_is_read_once_and_its_questions_stay_apart(encoders, settings):
-    model = build_model(encoders["t5"], SHARED_PROMPT, settings)
+def test_the_passage_is_read_once_and_its_questions_stay_apart(encoders, settings, layout):
+    model = build_model(encoders["t5"], layout, settings)
     starts = []
     model.embedder.encoder.register_forward_pre_hook(
         lambda _, inputs, named: starts.append(named["start"]), with_kwargs=True
@@ -59,7 +83,7 @@ def test_stored_vectors_are_not_shared_with_a_plain_prompt(encoders, monkeypatch
 
     expected = answer(SHARED_PROMPT)
     monkeypatch.setenv("DCMN_VECTOR_STORE", str(tmp_path))
-    assert answer("prompt") != expected == answer(SHARED_PROMPT)
+    assert answer("prompt") != expected == answer(SHARED_PROMPT) != answer(REREAD)
 
 
 def test_the_last_layer_cannot_be_shared(encoders):

@@ -3,7 +3,7 @@
   // T5's own answer, in int8 on a CPU and bf16 on a GPU. The lowest `shared_layers` read a passage once.
   t5(model_name, shared_layers=0):: {
     model_name: model_name,
-    layout: { type: 'prompt', shared_layers: shared_layers },
+    layout: { type: 'prompt', shared_layers: shared_layers, reread: true },
     frozen: true,
     readout: true,
     low_precision: true,

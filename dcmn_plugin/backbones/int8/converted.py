@@ -18,7 +18,7 @@ from dcmn_plugin.storage.whole_files import whole_folder
 logger = logging.getLogger(__name__)
 
 # Raise this when a graph's writer changes, so that cached graphs are written again.
-GRAPH_VERSION = 2
+GRAPH_VERSION = 3
 _GRAPH_FILE, _CHECKSUMS_FILE = "layers.onnx", "checksums"
 
 

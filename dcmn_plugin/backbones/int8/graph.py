@@ -10,11 +10,6 @@ from torch import Tensor
 
 from dcmn_plugin.backbones.adapters import merged_weight
 
-# Processors without VNNI add products in 16 bits, which weights of the full 8 bits can overflow.
-LARGEST_WEIGHT = 63
-LARGEST_INPUT = 127
-# Inputs are unsigned, for which every processor has a fast kernel. This value stands for zero.
-ZERO_POINT = 128
 RUNTIME = "com.microsoft"
 _ACTIVATIONS = {"gelu_pytorch_tanh": ("FastGelu", RUNTIME), "gelu": ("Gelu", ""), "relu": ("Relu", "")}
 _ACTIVATIONS["gelu_new"] = _ACTIVATIONS["gelu_pytorch_tanh"]
@@ -22,6 +17,9 @@ _ACTIVATIONS["gelu_new"] = _ACTIVATIONS["gelu_pytorch_tanh"]
 
 class Graph:
     """Each method adds to the graph, and returns the name of the value that it added."""
+
+    # Processors without VNNI add products in 16 bits, which overflow if both sides have the full 8.
+    largest_weight, largest_input = 63, 127
 
     def __init__(self, weights: BinaryIO) -> None:
         self._weights = weights
@@ -38,10 +36,10 @@ class Graph:
         self._nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 
-    def split(self, vectors: str, count: int) -> list[str]:
-        """Into equal parts of the last dimension."""
+    def split(self, vectors: str, count: int, axis: int = -1) -> list[str]:
+        """Into equal parts."""
         parts = [f"{vectors}_{number}" for number in range(count)]
-        self._nodes.append(helper.make_node("Split", [vectors], parts, axis=-1, num_outputs=count))
+        self._nodes.append(helper.make_node("Split", [vectors], parts, axis=axis, num_outputs=count))
         return parts
 
     def constant(self, value: Any, dtype: torch.dtype | None = None) -> str:
@@ -61,19 +59,33 @@ class Graph:
         return self.node("SimplifiedLayerNormalization", vectors, weight, epsilon=norm.variance_epsilon)
 
     def linear(self, vectors: str, *layers: torch.nn.Linear) -> list[str]:
-        """Each token has a scale of its own, so that neither an outlier nor a neighbour can blur it."""
-        last_axis, zero = self.constant([2]), self.constant(ZERO_POINT, torch.uint8)
+        return self.products(vectors, *map(merged_weight, layers))
+
+    def products(self, vectors: str, *weights: Tensor) -> list[str]:
+        """Each token has a scale of its own, so that neither an outlier nor a neighbour can blur it.
+
+        So has each output of a weight, which is (outputs, inputs).
+        """
+        last_axis = self.constant([2])
         lowest = self.node("Neg", self.node("ReduceMin", vectors, last_axis))
         largest = self.node("Max", self.node("ReduceMax", vectors, last_axis), lowest, self.constant(1e-9))
-        scales = self.node("Div", largest, self.constant(float(LARGEST_INPUT)))
+        # Inputs are unsigned, for which every processor has a fast kernel. This value stands for zero.
+        zero = self.constant(self.largest_input + 1, torch.uint8)
+        scales = self.node("Div", largest, self.constant(float(self.largest_input)))
+        rounded, scales = self.rounded(vectors, scales, zero)
+        results = []
+        for weight in map(Tensor.detach, weights):
+            own_scales = weight.abs().amax(dim=1).clamp(min=1e-9) / self.largest_weight
+            integers = self.constant((weight / own_scales[:, None]).round().T.contiguous(), torch.int8)
+            given = rounded, integers, scales, self.constant(own_scales), zero
+            results.append(self.node("MatMulIntegerToFloat", *given, domain=RUNTIME))
+        return results
+
+    def rounded(self, vectors: str, scales: str, zero: str) -> tuple[str, str]:
+        """Integers for (1, tokens, hidden), and their scales."""
         flat = self.node("Reshape", scales, self.constant([-1]))
         zeros = self.node("Expand", zero, self.node("Shape", flat))
-        rounded = self.node("QuantizeLinear", vectors, flat, zeros, axis=1)
-        weights = (map(self.constant, _quantised(merged_weight(layer))) for layer in layers)
-        return [
-            self.node("MatMulIntegerToFloat", rounded, weight, scales, weight_scales, zero, domain=RUNTIME)
-            for weight, weight_scales in weights
-        ]
+        return self.node("QuantizeLinear", vectors, flat, zeros, axis=1), scales
 
     def feed_forward(self, step: Any, activation: str, hidden: str) -> str:
         if activation not in _ACTIVATIONS:
@@ -92,9 +104,3 @@ class Graph:
         graph = helper.make_graph(self._nodes, "t5_layers", self._inputs, results, self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
-
-
-def _quantised(weight: Tensor) -> tuple[Tensor, Tensor]:
-    """(inputs, outputs) integers, and a scale for each output."""
-    scales = weight.detach().abs().amax(dim=1).clamp(min=1e-9) / LARGEST_WEIGHT
-    return (weight.detach() / scales[:, None]).round().to(torch.int8).T.contiguous(), scales

@@ -84,7 +84,7 @@ class Int8SharedPassages:
     encoder: T5Encoder
     depth: int
     fingerprint: Fingerprint
-    separator: list[int]
+    stand_in: list[int]
 
     def __post_init__(self) -> None:
         self._session = _session(self.encoder, 0, self.depth, self.fingerprint, remembers=True)
@@ -94,22 +94,22 @@ class Int8SharedPassages:
         words = Words(self.encoder.word_embeddings).encode(rows).vectors
         nothing_earlier = [torch.zeros(1, 0, config.num_heads * config.d_kv)] * 2 * self.depth
 
-        def biases(queries: Tensor, keys: Tensor) -> tuple[Tensor, ...]:
-            return self.encoder.position_bias(queries, keys).split(1, dim=1)
-
         def read_passage(opening: tuple[int, ...]) -> list[Tensor]:
             """Its vectors, and then its keys and values."""
-            alone = self.encoder.word_embeddings(torch.tensor([[*opening, *self.separator]]))
+            alone = self.encoder.word_embeddings(torch.tensor([[*opening, *self.stand_in]]))
             positions = torch.arange(alone.size(1))
             with _room_for(len(opening)):
-                read = session(alone, *biases(positions, positions), *nothing_earlier)
+                biases = self.encoder.position_bias(positions, positions).split(1, dim=1)
+                read = session(alone, *biases, *nothing_earlier)
             return [each[:, : len(opening)] for each in read]
 
         def read_question(passages: dict[tuple[int, ...], list[Tensor]], at: int) -> None:
             passage, *earlier = passages[rows[at].opening()]
-            end, positions = passage.size(1), torch.arange(len(rows[at]))
-            own = session(words[at][None, end:], *biases(positions[end:], positions), *earlier)[0]
-            words[at] = torch.cat([passage[0], own[0]])
+            own = torch.tensor(rows[at].own())
+            bias = self.encoder.position_bias(own, torch.cat([torch.arange(passage.size(1)), own]))
+            bias[..., rows[at].echoes] = torch.finfo(bias.dtype).min
+            read = session(words[at][None, own], *bias.split(1, dim=1), *earlier)[0]
+            words[at] = torch.cat([passage[0], words[at][passage.size(1) :]]).index_copy_(0, own, read[0])
 
         asked = map_reduce(range(len(rows)), lambda at: rows[at].opening())
         # Keys and values are large, so a worker holds those of one passage at a time.

@@ -16,6 +16,11 @@ from dcmn_plugin.encoding.layouts.tokens import QuestionTokens, TextTokenizer
 
 _SPEAKER = re.compile(r"(?<![\w.])([A-Z]) ?[:\uff1a](?![\d\\/])|(?<=\n)([A-Z])\.(?=\s)")
 SPEAKER_WORDING = "Speaker {} says"
+_STAND_IN = "Question: Which of these is true? Options: A: It is. B: They do. C: He was. D: None. Answer:"
+# Too common to tie a place in the passage to a question.
+_COMMON = """. , : ; - ! ? ( ) " 's \u2019s a A the The an and or but not so of to in In on at by for from with as
+about up out is are was be been has have do can will I you your it It we We our they their his my this This that
+which who what when all one some more other also like"""
 
 
 @Layout.register("prompt")
@@ -24,6 +29,7 @@ class PromptLayout(Layout):
 
     Every token sees every other. An option's summary token is its letter. In the first `shared_layers`
     the passage does not see the question, so those layers read it once for all its questions.
+    With `reread` it sees a made-up question instead, and its words that a question repeats are read again.
     """
 
     def __init__(
@@ -33,9 +39,13 @@ class PromptLayout(Layout):
         instruction: str = "Read the article and select the best answer. Article:",
         empty_question: str = "What happens next?",
         shared_layers: int = 0,
+        reread: bool = False,
     ) -> None:
         super().__init__(tokenizer, max_length)
-        self.backbone_settings = {"shared_layers": shared_layers}
+        self._rereads = reread and shared_layers > 0
+        stand_in, common = tokenizer.ids(_STAND_IN if self._rereads else "", _COMMON)
+        self._stand_in, self._common = stand_in + tokenizer.closing[:1], set(common)
+        self.backbone_settings = {"shared_layers": shared_layers, "stand_in": self._stand_in}
         self._empty_question = empty_question
         opening, self._before_question, self._before_options, closing = tokenizer.ids(
             instruction, "Question:", "Options:", "Answer:"
@@ -63,7 +73,8 @@ class PromptLayout(Layout):
     def overhead(self, tokens: QuestionTokens) -> int:
         frame = [self._opening, self._before_question, self._before_options, self._closing]
         letters = self._letters[: len(tokens.options)]
-        return sum(map(len, [*frame, *letters, tokens.question, *tokens.options]))
+        own = sum(map(len, [*frame, *letters, tokens.question, *tokens.options]))
+        return max(own, len(self._opening) + len(self._stand_in))
 
     def place(self, passage: list[int], questions: list[FittedQuestion]) -> list[list[Placement]]:
         return [self._prompt(passage[: fit.passage_length], fit.tokens) for fit in questions]
@@ -83,6 +94,9 @@ class PromptLayout(Layout):
                 Placement(row, passage, question, row.add(option_ids), letter.start, len(placements))
             )
         row.add(self._closing)
+        if self._rereads:
+            repeated = set(tokens.question).union(*tokens.options) - self._common
+            row.echoes = [at for at in passage if row.token_ids[at] in repeated]
         return placements
 
 
