@@ -9,7 +9,7 @@ from dcmn_plugin.backbones.fingerprint import Fingerprint
 from dcmn_plugin.backbones.int8.converted import Converted
 from dcmn_plugin.backbones.readout import T5Decoder
 
-# The step mostly reads weights, which this many rows share. Its sums are of integers, so no row moves another.
+# The step mostly reads weights, so this many rows share one. Integer sums keep them from moving each other.
 ROWS = 4
 
 

@@ -18,9 +18,11 @@ _SPEAKER = re.compile(r"(?<![\w.])([A-Z]) ?[:\uff1a](?![\d\\/])|(?<=\n)([A-Z])\.
 SPEAKER_WORDING = "Speaker {} says"
 _STAND_IN = "Question: Which of these is true? Options: A: It is. B: They do. C: He was. D: None. Answer:"
 # Too common to tie a place in the passage to a question.
-_COMMON = """. , : ; - ! ? ( ) " 's \u2019s a A the The an and or but not so of to in In on at by for from with as
-about up out is are was be been has have do can will I you your it It we We our they their his my this This that
-which who what when all one some more other also like"""
+_COMMON = (
+    ". , : ; - ! ? ( ) \" 's \u2019s a A the The an and or but not so of to in In on at by for from with as "
+    "about up out is are was be been has have do can will I you your it It we We our they their his my "
+    "this This that which who what when all one some more other also like"
+)
 
 
 @Layout.register("prompt")
