@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import torch
 from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from filelock import Timeout
@@ -18,7 +19,7 @@ from dcmn_plugin.study.comparison import compare, in_points
 from dcmn_plugin.study.runs import Run, Runs, questions_for, seeded
 from dcmn_plugin.study.variants import Config, plain_head
 
-SEEDS = {"bert_base": 3, "bert_large": 1}
+SEEDS = {"bert_large": 1, "bert_base": 3}
 EPOCHS = 3
 # The plain head, DCMN+ and their difference, from third-party notes on the paper.
 PAPERS = {"bert_base": "", "bert_large": "90.8† to 92.4†, +1.6"}
@@ -35,7 +36,7 @@ def pair(encoder: str, seed: int, overrides: str) -> list[Config]:
 
 def on_this_machine(config: Config) -> Config:
     """These settings change a run's speed and its rounding, and so do not tell runs apart."""
-    speed = {"bf16": "auto", "gradient_checkpointing": False, "tokens_per_pass": 1024}
+    speed = {"bf16": "auto", "gradient_checkpointing": False, "tokens_per_pass": 4096}
     return with_overrides(config, {"model.embedder": config["model"]["embedder"] | speed})
 
 
@@ -72,6 +73,7 @@ def main() -> None:
     parser.add_argument("--data", default=TEST_SPLIT)
     parser.add_argument("--most-runs", type=int, help="train no more than this; 0 needs no data")
     args = parser.parse_args()
+    torch.set_float32_matmul_precision("medium")  # scoring too multiplies in bf16, where that is faster
     print(*table(args.folder, args.data, args.overrides, args.most_runs), sep="\n")
 
 
