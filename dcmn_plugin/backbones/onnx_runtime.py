@@ -18,6 +18,8 @@ class Session:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        # Or each session would hold on to the most memory that it ever needed.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         # Threads that wait by spinning would take the cores from the head, and from a second batch.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.set_denormal_as_zero", "1")

@@ -116,4 +116,5 @@ class Int8SharedPassages:
         for some in chunked(asked, count_workers(usable_cores())):
             passages = dict(zip(some, side_by_side(read_passage, some), strict=True))
             side_by_side(partial(read_question, passages), [at for opening in some for at in asked[opening]])
+            del passages
         return Encoded(words)
