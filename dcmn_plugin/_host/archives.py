@@ -14,7 +14,7 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from allennlp.common import Params, Registrable
@@ -26,26 +26,21 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model, archival
 from safetensors import SafetensorError
 
-from dcmn_plugin._host.partial_weights import is_partial, put_back
+from dcmn_plugin._host.partial_weights import LEFT_OUT_KEY, is_partial, put_back
 from dcmn_plugin.storage.checksums import check_weights, damaged
 from dcmn_plugin.storage.whole_files import naming_failures
 
 ARCHIVE_FORMAT = 2
 FORMAT_KEY = "dcmn_format"
 
+Unpack = Callable[[Path, Path], None]
+
 _stock_load_model = archival._load_model
 _stock_resolve_class_name = Registrable.resolve_class_name.__func__
 _stock_load_archive = archival.load_archive
 _config_finders: list[Callable[[str], Params | None]] = []
-_other_forms: list["OtherForm"] = []
+_other_forms: list[tuple[Callable[[str], Path | None], Unpack]] = []
 _allows_dotted_names = ContextVar("allows_dotted_names", default=True)
-
-
-class OtherForm(NamedTuple):
-    """`find` gives the folder of a model that is stored in this form. `unpack` writes it as an archive is."""
-
-    find: Callable[[str], Path | None]
-    unpack: Callable[[Path, Path], None]
 
 
 def guard_archives() -> None:
@@ -63,12 +58,20 @@ def also_build(find_config: Callable[[str], Params | None]) -> None:
     _config_finders.append(find_config)
 
 
-def also_open(form: OtherForm) -> None:
-    _other_forms.append(form)
+def also_open(find: Callable[[str], Path | None], unpack: Unpack) -> None:
+    """`find` gives the folder of a model in another form, and `unpack` writes it as an archive is."""
+    _other_forms.append((find, unpack))
 
 
-def _other_form(model: str | PathLike) -> OtherForm | None:
-    return next((form for form in _other_forms if form.find(str(model))), None)
+def _other_form(model: str | PathLike) -> tuple[Path, Unpack] | None:
+    return next(((folder, unpack) for find, unpack in _other_forms if (folder := find(str(model)))), None)
+
+
+@contextmanager
+def _as_archive(folder: Path, unpack: Unpack) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        unpack(folder, Path(scratch))
+        yield Path(scratch)
 
 
 def config_without_weights(model: str | PathLike) -> Params | None:
@@ -78,8 +81,8 @@ def config_without_weights(model: str | PathLike) -> Params | None:
 def _load_archive(
     archive_file: str | PathLike, cuda_device: int = -1, overrides: Any = "", weights_file: str | None = None
 ) -> archival.Archive:
-    if _other_form(archive_file):
-        with model_folder(archive_file) as folder:
+    if form := _other_form(archive_file):
+        with _as_archive(*form) as folder:
             return _stock_load_archive(folder, cuda_device, overrides, weights_file)
     if (found := config_without_weights(archive_file)) is None:
         return _stock_load_archive(archive_file, cuda_device, overrides, weights_file)
@@ -96,7 +99,7 @@ def _load_archive(
 def find_model(model: str | PathLike) -> str:
     """The local path of an archive or a folder. A folder is checked here, an archive once it is unpacked."""
     if form := _other_form(model):
-        return str(form.find(str(model)))
+        return str(form[0])
     try:
         path = cached_path(model)
     except FileNotFoundError:
@@ -112,27 +115,33 @@ def find_model(model: str | PathLike) -> str:
 @contextmanager
 def model_folder(model: str | PathLike) -> Iterator[Path]:
     """A model's checked files. An archive stays unpacked only inside the block."""
-    path = find_model(model)
-    if form := _other_form(path):
-        with tempfile.TemporaryDirectory() as scratch:
-            form.unpack(Path(path), Path(scratch))
-            yield Path(scratch)
+    if form := _other_form(model):
+        with _as_archive(*form) as unpacked:
+            yield unpacked
         return
+    path = find_model(model)
     with nullcontext(path) if Path(path).is_dir() else _extracted(path) as folder:
         check_weights(archival.get_weights_path(folder))
         yield Path(folder)
 
 
+def read_whole_weights(
+    folder: str | PathLike, weights: str | PathLike | None = None
+) -> dict[str, torch.Tensor]:
+    """A model's `weights`, by default its best ones, with all that a checkpoint leaves out."""
+    if LEFT_OUT_KEY in (state := _read_weights(weights or archival.get_weights_path(folder))):
+        put_back(state, _starting_weights(Path(folder)))
+    return state
+
+
 @contextmanager
 def whole_weights(folder: str | PathLike, weights: str | PathLike | None = None) -> Iterator[str]:
-    """The path of a model's `weights`, by default its best ones, with all that a checkpoint leaves out."""
+    """As `read_whole_weights`, for AllenNLP's code that takes only a path."""
     if not is_partial(weights := weights or archival.get_weights_path(folder)):
         yield str(weights)
         return
     with tempfile.TemporaryDirectory() as scratch:
-        put_back(state := _read_weights(weights), _starting_weights(Path(folder)))
-        torch.save(state, whole := str(Path(scratch, "weights.th")))
-        del state
+        torch.save(read_whole_weights(folder, weights), whole := str(Path(scratch, "weights.th")))
         yield whole
 
 

@@ -1,4 +1,4 @@
-from dcmn_plugin._host.archives import OtherForm, also_build, also_open
+from dcmn_plugin._host.archives import also_build, also_open
 from dcmn_plugin.models.answering import AnsweringModel
 from dcmn_plugin.models.cloze.attentive_reader import AttentiveReader
 from dcmn_plugin.models.cloze.entity_ranker import EntityRanker
@@ -13,7 +13,7 @@ from dcmn_plugin.models.served import ServedScorer, ServerError
 from dcmn_plugin.models.shared import unpack
 
 also_build(ready_config)
-also_open(OtherForm(shared_folder, unpack))
+also_open(shared_folder, unpack)
 
 __all__ = [
     "AnsweringModel",

@@ -8,7 +8,7 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 
-from dcmn_plugin._host.archives import config_without_weights, model_folder, whole_weights
+from dcmn_plugin._host.archives import config_without_weights, model_folder, read_whole_weights
 from dcmn_plugin.backbones.adapters import is_adapter
 
 logger = logging.getLogger(__name__)
@@ -20,8 +20,8 @@ def read_weights(archive: str) -> dict[str, Tensor]:
     try:
         if config_without_weights(archive):
             raise ConfigurationError(f"{archive} was never trained; build on it with dcmn.over(...)")
-        with model_folder(archive) as folder, whole_weights(folder) as path:
-            return torch.load(path, map_location="cpu", weights_only=True)
+        with model_folder(archive) as folder:
+            return read_whole_weights(folder)
     except FileNotFoundError:
         raise ConfigurationError(
             f"start_from: there is no trained model at {archive}. Train that one first, or start from the "

@@ -7,6 +7,7 @@ from typing import Any
 
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from more_itertools import flatten
+from torch import Tensor
 
 from dcmn_plugin._host.devices import over_workers
 from dcmn_plugin.answering.statistics import (
@@ -15,14 +16,15 @@ from dcmn_plugin.answering.statistics import (
     difference_interval,
     passage_numbers,
 )
-from dcmn_plugin.models.answering import questions_of
+from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.storage.whole_files import write_whole
+from dcmn_plugin.training.callbacks import BatchWatcher
 
 GAIN_FILE = "gain.json"
 
 
 @TrainerCallback.register("gain")
-class Gain(TrainerCallback):
+class Gain(BatchWatcher):
     """Compares the best epoch with epoch zero, question by question, where the model has an epoch zero."""
 
     def __init__(self, serialization_dir: str) -> None:
@@ -33,26 +35,10 @@ class Gain(TrainerCallback):
         self._passages: list[int] = []
         self._right: dict[int, list[bool]] = {}
 
-    def on_batch(
-        self,
-        trainer: GradientDescentTrainer,
-        batch_inputs: Any,
-        batch_outputs: Any,
-        batch_metrics: dict[str, Any],
-        epoch: int,
-        batch_number: int,
-        is_training: bool,
-        **kwargs: Any,
-    ) -> None:
-        for outputs in () if is_training else filter(lambda each: "logits" in each, batch_outputs):
-            choices = outputs["logits"].argmax(dim=1).tolist()
-            self._answered += [
-                (passage.text, repr((question.text, question.options)), choice == question.answer)
-                for (passage, question), choice in zip(
-                    questions_of(outputs["passages"]), choices, strict=True
-                )
-                if question.answer is not None
-            ]
+    def on_validated(self, passage: Passage, question: Question, logits: Tensor, key: int) -> None:
+        self._answered.append(
+            (passage.text, repr((question.text, question.options)), int(logits.argmax()) == key)
+        )
 
     def on_epoch(self, trainer: GradientDescentTrainer, metrics: Any, epoch: int, **kwargs: Any) -> None:
         # Sorted, since a loader may deal the questions in another order each time.

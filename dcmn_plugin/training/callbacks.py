@@ -14,6 +14,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from dcmn_plugin._host.devices import over_workers
+from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.answering import questions_of
 from dcmn_plugin.storage.whole_files import write_whole
 
@@ -36,8 +37,35 @@ def _total_losses(keyed: list[Keyed], temperatures: Iterable[Tensor]) -> Tensor:
     return torch.stack([cross_entropy(logits / each, keys, reduction="sum") for each in temperatures])
 
 
+class BatchWatcher(TrainerCallback):
+    """Is told of each batch in training, and of each question in validation that has a key."""
+
+    def on_trained(self, batch_outputs: list[dict[str, Any]]) -> None:
+        pass
+
+    def on_validated(self, passage: Passage, question: Question, logits: Tensor, key: int) -> None:
+        pass
+
+    def on_batch(
+        self,
+        trainer: Any,
+        batch_inputs: Any,
+        batch_outputs: Any,
+        *unused: Any,
+        is_training: bool,
+        **more: Any,
+    ) -> None:
+        if is_training:
+            return self.on_trained(batch_outputs)
+        for outputs in filter(lambda each: "logits" in each, batch_outputs):
+            asked = questions_of(outputs["passages"])
+            for (passage, question), logits in zip(asked, outputs["logits"].cpu(), strict=True):
+                if question.answer is not None:
+                    self.on_validated(passage, question, logits[: len(question.options)], question.answer)
+
+
 @TrainerCallback.register("calibrate")
-class Calibrate(TrainerCallback):
+class Calibrate(BatchWatcher):
     """Fits after every epoch, because AllenNLP has saved the best weights by the time that training ends.
 
     It adds the metric `calibrated_loss`, which does not rise when a model only grows too sure of itself.
@@ -47,24 +75,8 @@ class Calibrate(TrainerCallback):
         super().__init__(serialization_dir)
         self._keyed: list[Keyed] = []
 
-    def on_batch(
-        self,
-        trainer: GradientDescentTrainer,
-        batch_inputs: Any,
-        batch_outputs: Any,
-        batch_metrics: dict[str, Any],
-        epoch: int,
-        batch_number: int,
-        is_training: bool,
-        **kwargs: Any,
-    ) -> None:
-        for outputs in batch_outputs:
-            if not is_training and "logits" in outputs:
-                for (_, question), logits in zip(
-                    questions_of(outputs["passages"]), outputs["logits"].cpu(), strict=True
-                ):
-                    if question.answer is not None:
-                        self._keyed.append((logits[: len(question.options)], question.answer))
+    def on_validated(self, passage: Passage, question: Question, logits: Tensor, key: int) -> None:
+        self._keyed.append((logits, key))
 
     def after_validation(self, trainer: GradientDescentTrainer) -> None:
         keyed, self._keyed = list(flatten(over_workers(self._keyed))), []
@@ -82,7 +94,7 @@ Point = tuple[int, float]
 
 
 @TrainerCallback.register("learning_curve")
-class LearningCurve(TrainerCallback):
+class LearningCurve(BatchWatcher):
     """Follows the loss within an epoch too, since a recipe may have only one."""
 
     def __init__(self, serialization_dir: str) -> None:
@@ -90,20 +102,9 @@ class LearningCurve(TrainerCallback):
         self._batches: list[tuple[int, float]] = []
         self._validated: list[Point] = []
 
-    def on_batch(
-        self,
-        trainer: GradientDescentTrainer,
-        batch_inputs: Any,
-        batch_outputs: Any,
-        batch_metrics: dict[str, Any],
-        epoch: int,
-        batch_number: int,
-        is_training: bool,
-        **kwargs: Any,
-    ) -> None:
-        if is_training:
-            own = [(int(each["questions"]), each["loss"].item()) for each in batch_outputs if "loss" in each]
-            self._batches += [each for of_worker in over_workers(own) for each in of_worker]
+    def on_trained(self, batch_outputs: list[dict[str, Any]]) -> None:
+        own = [(int(each["questions"]), each["loss"].item()) for each in batch_outputs if "loss" in each]
+        self._batches += flatten(over_workers(own))
 
     def on_epoch(self, trainer: GradientDescentTrainer, metrics: dict[str, Any], **kwargs: Any) -> None:
         if "validation_accuracy" in metrics:
