@@ -30,6 +30,7 @@ READER_SAMPLES = {
 }
 LAYOUTS = ["prompt", "per_passage", "per_option", "per_question", "separate"]
 SHARED_PROMPT = {"type": "prompt", "shared_layers": 1}
+REREAD = SHARED_PROMPT | {"reread": True}
 FAMILIES = ["bert", "t5"]
 
 

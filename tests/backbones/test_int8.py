@@ -11,7 +11,7 @@ from dcmn_plugin.backbones.fingerprint import Fingerprint, cache_folder
 from dcmn_plugin.backbones.int8 import encoder_graph
 from dcmn_plugin.backbones.layers import LowPrecision
 from dcmn_plugin.encoding.layouts import rows_of
-from tests.helpers import SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
+from tests.helpers import REREAD, SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
 from tests.tiny_language_models import save_t5
 
 LOW = {"frozen": True, "low_precision": True}
@@ -26,7 +26,7 @@ def rows_for(embedder):
     [
         ("prompt", {}),
         (SHARED_PROMPT, {}),
-        (SHARED_PROMPT | {"reread": True}, {}),
+        (REREAD, {}),
         (SHARED_PROMPT, {"train_top_layers": 1, "mark_overlap": True}),
         ("per_passage", {"tokens_per_pass": 5000}),
     ],
@@ -50,7 +50,7 @@ def test_the_first_t5s_feed_forward_converts_too(tmp_path):
     assert exact != rounded == pytest.approx(exact, abs=0.02)
 
 
-@pytest.mark.parametrize("layout", [SHARED_PROMPT | {"reread": True}, "prompt"])
+@pytest.mark.parametrize("layout", [REREAD, "prompt"])
 def test_a_rows_vectors_are_the_same_to_the_last_bit_in_any_batch(language_models, layout):
     embedder = build_model(language_models["t5"], layout, LOW).embedder
     rows = rows_for(embedder)

@@ -7,11 +7,10 @@ from torch.testing import assert_close
 
 from dcmn_plugin.backbones.rows import QUESTION_TOKENS_PER_ROW, Row, arrangement
 from dcmn_plugin.data import Passage, Question
-from tests.helpers import FAMILIES, SHARED_PROMPT, build_model, one_by_one, probabilities
+from tests.helpers import FAMILIES, REREAD, SHARED_PROMPT, build_model, one_by_one, probabilities
 
 QUESTIONS = (Question("Which cat", ("red", "blue")), Question("Which dog is it", ("blue dog", "red", "pen")))
 PASSAGE = Passage("The cat is red. The dog is blue. " * 5, QUESTIONS)
-REREAD = SHARED_PROMPT | {"reread": True}
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -18,7 +18,7 @@ from dcmn_plugin.encoding.layouts import rows_of
 from dcmn_plugin.modules.tokens import pad
 from tests.helpers import (
     QUESTIONS,
-    SHARED_PROMPT,
+    REREAD,
     TINY_CONFIG,
     about,
     build_model,
@@ -71,7 +71,7 @@ def test_int8s_fused_attention_is_exact_whatever_the_tokens_see(encoders, family
     assert sys.float_info.min / 2 > 0, "the caller's arithmetic was left flushing denormals"
 
 
-@pytest.mark.parametrize("layout", [SHARED_PROMPT, "per_question"])
+@pytest.mark.parametrize("layout", [REREAD, "per_question"])
 def test_no_other_question_moves_an_int8_t5s_probabilities(allennlp, encoders, tmp_path, layout):
     train_model_from_file(
         TINY_CONFIG,
@@ -103,7 +103,7 @@ def test_an_export_serves_as_a_model_from_any_folder(allennlp, archive, tmp_path
 
 
 @pytest.mark.parametrize(
-    "settings", [{"train_top_layers": 1}, {"frozen": True, "mark_overlap": False, "layout": SHARED_PROMPT}]
+    "settings", [{"train_top_layers": 1}, {"frozen": True, "mark_overlap": False, "layout": REREAD}]
 )
 def test_int8_stays_near_and_shares_no_stored_vectors(allennlp, tmp_path, monkeypatch, settings):
     overrides = {f"model.embedder.{key}": value for key, value in settings.items()}

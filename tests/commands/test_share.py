@@ -15,7 +15,7 @@ from transformers import AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 import dcmn_plugin
 from dcmn_plugin.backbones import pretrained
 from dcmn_plugin.commands.share import share
-from tests.helpers import SHARED_PROMPT, TINY_CONFIG, easy_to_learn, fixture_passages, probabilities
+from tests.helpers import REREAD, TINY_CONFIG, easy_to_learn, fixture_passages, probabilities
 from tests.tiny_language_models import save_t5
 
 REVISION = "5" * 40
@@ -31,7 +31,7 @@ def train_and_share(folder, embedder):
 
 @pytest.fixture(scope="module")
 def tuned(language_models, tmp_path_factory):
-    embedder = {"model_name": language_models["t5"], "layout": SHARED_PROMPT, "readout": True}
+    embedder = {"model_name": language_models["t5"], "layout": REREAD, "readout": True}
     return train_and_share(tmp_path_factory.mktemp("tuned"), embedder | {"lora": {"rank": 2}, "dropout": 0.0})
 
 

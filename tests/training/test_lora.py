@@ -8,7 +8,7 @@ from allennlp.models import Model, load_archive
 from dcmn_plugin.backbones.adapters import adapted, is_adapter, merged_weight
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.start_from import copy_weights
-from tests.helpers import SHARED_PROMPT, build_model, fixture_passages, probabilities, prompted
+from tests.helpers import REREAD, build_model, fixture_passages, probabilities, prompted
 from tests.tiny_encoders import RECIPES
 
 READOUT = {"readout": True, "lora": {"rank": 2}}
@@ -53,10 +53,10 @@ def test_a_chat_model_trains_its_adapters_alone(language_models, dtype):
 
 @pytest.mark.parametrize("top_layers", [None, 1])
 def test_untrained_adapters_answer_as_the_ready_model(language_models, top_layers):
-    ready = {"layout": dict(SHARED_PROMPT), "low_precision": True}
+    ready = {"layout": dict(REREAD), "low_precision": True}
     expected = probabilities(prompted(language_models["t5"], **ready), fixture_passages())
     settings = READOUT | {"low_precision": True, "train_top_layers": top_layers}
-    model = build_model(language_models["t5"], SHARED_PROMPT, settings)
+    model = build_model(language_models["t5"], REREAD, settings)
     assert probabilities(model, fixture_passages()) == pytest.approx(expected, abs=1e-6)
 
 
@@ -64,7 +64,7 @@ def test_untrained_adapters_answer_as_the_ready_model(language_models, top_layer
 def test_the_int8_layers_follow_the_adapters(language_models, top_layers):
     def build(**changes):
         settings = READOUT | {"train_top_layers": top_layers} | changes
-        return build_model(language_models["t5"], SHARED_PROMPT, settings)
+        return build_model(language_models["t5"], REREAD, settings)
 
     model, in_floats = build(low_precision=True), build()
     before = probabilities(model, fixture_passages())
