@@ -74,7 +74,9 @@ def main() -> None:
     parser.add_argument("--most-runs", type=int, help="train no more than this; 0 needs no data")
     args = parser.parse_args()
     torch.set_float32_matmul_precision("medium")  # scoring too multiplies in bf16, where that is faster
-    print(*table(args.folder, args.data, args.overrides, args.most_runs), sep="\n")
+    list(table(args.folder, args.data, args.overrides, args.most_runs))
+    # Again, for the runs that other copies have finished meanwhile.
+    print(*table(args.folder, args.data, args.overrides, most_runs=0), sep="\n")
 
 
 if __name__ == "__main__":
