@@ -22,7 +22,7 @@ DATA = {"train_data_path": str(QUESTIONS), "validation_data_path": str(QUESTIONS
 def downloads(tmp_path_factory):
     """Folders of these names stand in for the downloads."""
     folder = tmp_path_factory.mktemp("downloads")
-    for size, layers in ("base", 7), ("large", 13):
+    for size, layers in ("base", 7), ("large", 15):
         save_t5(folder / f"google/flan-t5-{size}", num_layers=layers, d_model=16, d_ff=16, d_kv=8)
     return folder
 
