@@ -18,7 +18,7 @@ from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.storage.whole_files import write_whole
 from dcmn_plugin.training.hold_out import drawn_order
 
-QUESTIONS = {"readers": 2000, "reclor": 1000}
+QUESTIONS = {"readers": 2000, "reclor": 500}
 
 
 def drawn(path: Path, questions: int) -> list[Passage]:

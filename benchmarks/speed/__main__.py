@@ -36,7 +36,7 @@ def main() -> None:
         systems += peers_with_onednn(systems)
     counts = {"predict": args.questions, "train": args.training_questions, "probe": args.probe}
     results = compare(systems, args.dev, counts, draw=first_questions if args.one_each else race_passages)
-    if not (args.one_each or args.best_peer):
+    if not args.one_each:
         (args.runs / f"speed_{args.group}.json").write_text(json.dumps(results))
 
 

@@ -36,6 +36,7 @@ def main() -> None:
     axes.set(xscale="log", xlabel="Questions a second on two CPU cores", ylabel="Accuracy on RACE dev (%)")
     axes.set_title("Ours (blue), and the same models in other engines (grey)", size=10)
     axes.set_xticks([0.5, 1, 2, 5, 10])
+    axes.minorticks_off()
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.margins(0.25, 0.15)
     figure.savefig(args.output, dpi=110)

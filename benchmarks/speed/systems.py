@@ -43,12 +43,13 @@ def ready_systems(name: str) -> list[System]:
     import torch
 
     model, size = READY[name], READY[name].rpartition("-")[2]
-    peers = {
-        "transformers float32": "peers:PromptedPeer",
-        "CTranslate2 int8": "ctranslate2_peer:CTranslate2Peer",
-    }
-    if torch.cpu._is_avx512_bf16_supported():
-        peers = {"transformers bf16": "peers:Bf16Peer"} | peers
+    has_bf16 = torch.cpu._is_avx512_bf16_supported()  # with which float32 is over twice as slow
+    peers = (
+        {"transformers bf16": "peers:Bf16Peer"}
+        if has_bf16
+        else {"transformers float32": "peers:PromptedPeer"}
+    )
+    peers["CTranslate2 int8"] = "ctranslate2_peer:CTranslate2Peer"
     systems = [System(f"{peer}, {size}", factory, model) for peer, factory in peers.items()]
     return [*systems, System(name, "ours:Answerer", name, peer=systems[-1].name)]
 
