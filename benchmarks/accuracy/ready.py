@@ -1,7 +1,7 @@
 """A model's accuracy and calibration on the development splits, and its paired gain over another model."""
 
 import argparse
-import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
@@ -16,6 +16,7 @@ from dcmn_plugin.answering.statistics import (
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import DreamReader, MCScriptReader, MCTestReader, RaceReader, StoryClozeReader
 from dcmn_plugin.training.callbacks import fit_temperature
+from dcmn_plugin.training.hold_out import drawn_order
 
 # For each set its reader, its place, and how many questions to draw from it.
 SETS = {
@@ -31,12 +32,13 @@ SETS = {
 def drawn(name: str, data: Path, questions: int | None = None) -> list[Passage]:
     """By a hash of the passage, as `hold_out` draws, so Story Cloze's are those that training omits."""
     reader, place, usual = SETS[name]
-    wanted = questions or usual
-    passages = sorted(
-        reader().read_passages(data / place), key=lambda p: hashlib.sha256(p.text.encode()).digest()
-    )
+    return first_drawn(reader().read_passages(data / place), questions or usual)
+
+
+def first_drawn(passages: Iterable[Passage], wanted: int | None) -> list[Passage]:
+    """Enough passages to hold `wanted` questions, or all of them."""
     taken, count = [], 0
-    for passage in passages:
+    for passage in sorted(passages, key=drawn_order):
         if wanted is None or count < wanted:
             taken.append(passage)
             count += len(passage.questions)

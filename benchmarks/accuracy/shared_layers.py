@@ -11,23 +11,14 @@ from statistics import fmean
 
 from allennlp.predictors import Predictor
 
+from benchmarks.accuracy.ready import first_drawn
 from benchmarks.training.gain import PLACES
 from dcmn_plugin.answering.statistics import difference_interval, passage_numbers
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.storage.whole_files import write_whole
-from dcmn_plugin.training.hold_out import drawn_order
 
 QUESTIONS = {"readers": 2000, "reclor": 500}
-
-
-def drawn(path: Path, questions: int) -> list[Passage]:
-    passages = []
-    for passage in sorted(AutoReader().read_passages(path), key=drawn_order):
-        if questions > 0:
-            passages.append(passage)
-            questions -= len(passage.questions)
-    return passages
 
 
 def probabilities(model: str, layers: int, passages: list[Passage], kept: Path) -> list[list[float]]:
@@ -49,7 +40,7 @@ def main() -> None:
     first: dict[str, list[bool]] = {}
     for layers in args.layers:
         for name, count in QUESTIONS.items():
-            passages = drawn(args.data / PLACES[name], count)
+            passages = first_drawn(AutoReader().read_passages(args.data / PLACES[name]), count)
             kept = args.folder / f"{Path(args.model).stem}_{layers}_{name}.json"
             keys = [question.answer for passage in passages for question in passage.questions]
             answered = list(zip(probabilities(args.model, layers, passages, kept), keys, strict=True))

@@ -13,6 +13,12 @@ QUESTIONS = (Question("Which cat", ("red", "blue")), Question("Which dog is it",
 PASSAGE = Passage("The cat is red. The dog is blue. " * 5, QUESTIONS)
 
 
+def first_layer(encoder, token_ids):
+    row = Row()
+    row.add(token_ids)
+    return encoder(encoder.word_embeddings(torch.tensor([token_ids])), arrangement([row], "cpu"), 0, 1)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 @torch.no_grad()
 def test_only_the_shared_layers_keep_the_question_from_the_passage(encoders, family):
@@ -21,13 +27,8 @@ def test_only_the_shared_layers_keep_the_question_from_the_passage(encoders, fam
     whole = arrangement([placed.row], "cpu")
     end = placed.passage.stop
 
-    def first_layer(token_ids):
-        row = Row()
-        row.add(token_ids)
-        return encoder(encoder.word_embeddings(torch.tensor([token_ids])), arrangement([row], "cpu"), 0, 1)
-
-    passage = first_layer(placed.row.token_ids[:end] + embedder.layout.tokenizer.separator)[:, :end]
-    question = first_layer(placed.row.token_ids)[:, end:]
+    passage = first_layer(encoder, placed.row.token_ids[:end] + embedder.layout.tokenizer.separator)[:, :end]
+    question = first_layer(encoder, placed.row.token_ids)[:, end:]
     expected = encoder(torch.cat([passage, question], dim=1), whole, 1)[0, placed.passage]
     assert_close(embedder([PASSAGE]).passage.vectors[1, 0], expected, atol=1e-5, rtol=0)
 
@@ -41,15 +42,10 @@ def test_the_words_that_a_question_repeats_are_read_again_with_it(encoders, fami
     repeated = embedder.layout.tokenizer.ids("cat red blue")[0]
     assert [row.token_ids[at] for at in row.echoes] == repeated * 5
 
-    def first_layer(token_ids):
-        plain = Row()
-        plain.add(token_ids)
-        return encoder(encoder.word_embeddings(torch.tensor([token_ids])), arrangement([plain], "cpu"), 0, 1)
-
     # In the first layer, a token that is read again sees just what it would with no sharing.
-    lower = first_layer(row.token_ids)
+    lower = first_layer(encoder, row.token_ids)
     shared = [at for at in range(row.shared) if at not in row.echoes]
-    lower[:, shared] = first_layer([*row.opening(), *embedder.backbone.plan.stand_in])[:, shared]
+    lower[:, shared] = first_layer(encoder, [*row.opening(), *embedder.backbone.plan.stand_in])[:, shared]
     expected = encoder(lower, whole, 1)[0, placed.passage]
     assert_close(embedder([PASSAGE]).passage.vectors[0, 0], expected, atol=1e-5, rtol=0)
 
