@@ -62,7 +62,8 @@ class _FewerPasses:
         flat = inputs.flatten(end_dim=-2).to(torch.get_autocast_dtype(inputs.device.type))
         # Scaled while it is narrow, and added within the product.
         narrow = self.lora_A[name](flat) * self.scaling[name]
-        frozen = linear(flat, self._frozen_as(flat.dtype), self.bias)
+        is_sharded = hasattr(self.base_layer, "shards")  # so no whole copy may be kept
+        frozen = self.base_layer(flat) if is_sharded else linear(flat, self._frozen_as(flat.dtype), self.bias)
         return torch.addmm(frozen, narrow, self.lora_B[name].weight.T).unflatten(0, inputs.shape[:-1])
 
     def _frozen_as(self: Any, dtype: torch.dtype) -> Tensor:

@@ -41,6 +41,8 @@ class T5Decoder(torch.nn.Module):
         self.layers, self.norm = whole.decoder.block, whole.decoder.final_layer_norm
         for layer in self.layers:  # a lone token attends to itself whatever its query and key
             del layer.layer[0].SelfAttention.q, layer.layer[0].SelfAttention.k
+            across = layer.layer[1].EncDecAttention
+            across.k.is_read_directly = across.v.is_read_directly = True  # by `_attend`, so never sharded
         first = getattr(config, "decoder_start_token_id", None) or 0
         scale = config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1.0
         self.start = torch.nn.Parameter(whole.decoder.embed_tokens.weight[first].detach().clone())

@@ -23,6 +23,8 @@ def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_g
         "distributed": {"cuda_devices": [-1, -1]},
         "train_data_path": str(data),
         "validation_data_path": str(data),
+        "test_data_path": str(data),
+        "evaluate_on_test": True,
         "validation_data_loader.batch_size": 2,
         "model.embedder.train_top_layers": 1,
         "model.embedder.lora": lora,
@@ -40,7 +42,9 @@ def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_g
     train_model_from_file(TINY_CONFIG, str(tmp_path / "run"), overrides)
 
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
-    assert metrics["training_questions"] == metrics["validation_questions"] == 27
+    assert metrics["training_questions"] == metrics["validation_questions"] == metrics["test_questions"] == 27
+    for name in "accuracy", "loss":
+        assert metrics[f"test_{name}"] == pytest.approx(metrics[f"best_validation_{name}"])
     model = load_archive(tmp_path / "run/model.tar.gz").model
     assert (model.linear_head.scorer.weight.any(), model.selection_weight) == (False, 2)
     model(list(MultipleChoiceReader().read_passages(data)))
