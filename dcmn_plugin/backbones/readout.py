@@ -52,6 +52,8 @@ class T5Decoder(torch.nn.Module):
     def train(self, mode: bool = True) -> Self:
         return super().train(False)
 
+    # For one token, casting the weights would cost a CPU more than half precision saves.
+    @torch.autocast("cpu", enabled=False)
     def forward(self, vectors: list[Tensor]) -> Tensor:
         """The encoder's vectors for each row → (rows, letters)"""
         encoded = pad_sequence(vectors, batch_first=True).to(self.start.dtype)

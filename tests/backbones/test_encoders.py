@@ -145,3 +145,17 @@ def test_a_weight_that_cannot_be_loaded_is_named(encoders, family, fault, tmp_pa
     save_file(weights | ({name: torch.ones(3)} if fault == "resized" else {}), path)
     with pytest.raises(ConfigurationError, match=f"lacks 1 of its weights, such as .*{name}"):
         build_model(str(path.parent))
+
+
+@pytest.mark.parametrize("feed_forward", ["relu", "gated-gelu"])
+def test_t5s_layer_for_half_precision_computes_what_transformers_own_does(
+    tmp_path, monkeypatch, feed_forward
+):
+    save_encoder(tmp_path, "t5", feed_forward_proj=feed_forward)
+    model = build_model(str(tmp_path), "per_passage", {"tokens_per_pass": 16384}).eval()
+    expected = probabilities(model, fixture_passages())
+    model.embedder.encoder.layers[0].forward = None
+    # In float32, so that rounding hides nothing.
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: True)
+    monkeypatch.setattr(torch, "get_autocast_dtype", lambda _: torch.float32)
+    assert probabilities(model, fixture_passages()) == pytest.approx(expected, abs=1e-6)

@@ -1,8 +1,11 @@
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import Module
+from torch.nn.functional import dropout
 from transformers import AutoModelForTextEncoding, PreTrainedConfig
 
 from dcmn_plugin.backbones.encoders.encoder import RELATIVE_WINDOW, Arrangement, Encoder, Step, hide_scores
@@ -34,8 +37,11 @@ class T5Encoder(Encoder):
 
     def step(self, hidden: Tensor, arrangement: Arrangement) -> Step:
         # (rows, heads, tokens, tokens)
-        bias = self._bias_at(-arrangement.distances).permute(0, 3, 1, 2).contiguous()
-        bias = hide_scores(bias, arrangement.visible)
+        bias = self._bias_at(-arrangement.distances).permute(0, 3, 1, 2)
+        if hidden.is_cpu and torch.is_autocast_enabled("cpu"):
+            bias = bias.to(torch.get_autocast_dtype("cpu"), memory_format=torch.contiguous_format)
+            return partial(_in_half, bias=hide_scores(bias, arrangement.visible))
+        bias = hide_scores(bias.contiguous(), arrangement.visible)
         return lambda layer, hidden: layer(hidden, position_bias=bias)[0]
 
     def position_bias(self, queries: Tensor, keys: Tensor) -> Tensor:
@@ -55,3 +61,24 @@ class T5Encoder(Encoder):
             max_distance=attention.relative_attention_max_distance,
         )
         return attention.relative_attention_bias(buckets)
+
+
+def _in_half(layer: Any, hidden: Tensor, bias: Tensor) -> Tensor:
+    """transformers' own layer widens the scores and the inner values to float32, which is slow on a CPU."""
+    attending, feeding = layer.layer
+    attention, dense = attending.SelfAttention, feeding.DenseReluDense
+    normed = attending.layer_norm(hidden).to(bias.dtype)
+    # (rows * heads, tokens, width)
+    queries, keys, values = (
+        each(normed).unflatten(2, (attention.n_heads, -1)).transpose(1, 2).flatten(end_dim=1)
+        for each in (attention.q, attention.k, attention.v)
+    )
+    weights = torch.baddbmm(bias.flatten(end_dim=1), queries, keys.mT).softmax(dim=-1)
+    attended = dropout(weights, attention.dropout, attention.training) @ values
+    attended = attended.unflatten(0, (len(hidden), -1)).transpose(1, 2).flatten(2)
+    hidden = hidden + attending.dropout(attention.o(attended))
+
+    normed = feeding.layer_norm(hidden).to(bias.dtype)
+    is_gated = hasattr(dense, "wi_0")
+    inner = dense.act(dense.wi_0(normed)) * dense.wi_1(normed) if is_gated else dense.act(dense.wi(normed))
+    return hidden + feeding.dropout(dense.wo(dense.dropout(inner)))
