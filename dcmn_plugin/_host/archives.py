@@ -107,6 +107,8 @@ def find_model(model: str | PathLike) -> str:
             f"{model}: no such file or folder. A model is a trained one's path, `fast`, `accurate`, "
             "or an instruction-tuned model's folder or hub name"
         ) from None
+    if (archive := Path(path, "model.tar.gz")).is_file() and not Path(path, archival.CONFIG_NAME).exists():
+        return str(archive)  # as `allennlp ensemble` leaves its folder
     if Path(path).is_dir():
         _check_contents(Path(path), model)
     return path

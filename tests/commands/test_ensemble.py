@@ -47,7 +47,7 @@ def test_members_keep_their_own_vocabularies_and_must_be_of_one_kind(allennlp, a
     readers = [train_reader(tmp_path / name, CLOZE / name) for name in ("questions", "four_lines.txt")]
     allennlp("ensemble", *readers, "-s", tmp_path / "both")
     data = (CLOZE, "--use-dataset-reader")
-    assert predicted(allennlp, tmp_path / "both/model.tar.gz", *data) == mean(allennlp, readers, *data)
+    assert predicted(allennlp, tmp_path / "both", *data) == mean(allennlp, readers, *data)
     assert "must be of one kind" in allennlp("ensemble", archive, readers[0], "-s", tmp_path / "mixed").error
     assert "at least two" in allennlp("ensemble", archive, "-s", tmp_path / "one").error
 
@@ -55,4 +55,4 @@ def test_members_keep_their_own_vocabularies_and_must_be_of_one_kind(allennlp, a
 def test_an_ensemble_of_ready_models_is_asked_for_a_second_answer(allennlp, language_models, tmp_path):
     allennlp("ensemble", language_models["t5"], language_models["chat"], "-s", tmp_path)
     passage = Passage("It is red.", (Question("Which", ("red", "blue", "cat"), 0),))
-    assert dcmn_plugin.load(tmp_path / "model.tar.gz").examine([passage])[0].reading.second is not None
+    assert dcmn_plugin.load(tmp_path).examine([passage])[0].reading.second is not None
