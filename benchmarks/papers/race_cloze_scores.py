@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from glob import glob
 from statistics import fmean
 
 import torch
@@ -48,36 +49,42 @@ def read(model: AnsweringModel, passages: list[Passage]) -> tuple[Scores, Scores
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*")
+    parser.add_argument("models", nargs="*", help="each a model, or a quoted pattern for its runs by seed")
+    parser.add_argument("--against", default=BASELINE, help="one of the models, for the gains")
     parser.add_argument("--data", default="data/race_cloze/dev.txt")
     args = parser.parse_args()
     passages = list(CnnDailyMailReader().read_passages(args.data))
     clozes = [Cloze.of(each, each.questions[0]) for each in passages]
     keys, articles = [each.questions[0].answer for each in passages], list(map(article_of, clozes))
-    scores = {BASELINE: [list(map(each.words.count, each.options)) for each in clozes]}
-    scores["The first entity"] = [[0] * len(each.options) for each in clozes]
+    by_seed = {BASELINE: [[list(map(each.words.count, each.options)) for each in clozes]]}
+    by_seed["The first entity"] = [[[0] * len(each.options) for each in clozes]]
     for name in args.models:
-        model = dcmn_plugin.load(name)._model
-        scores[name], attended = read(model, passages)
-        if attended:
-            scores[f"{name}, by its attention"] = attended
+        models = [dcmn_plugin.load(each)._model for each in sorted(glob(name)) or [name]]
+        by_seed[name], attended = map(list, zip(*(read(each, passages) for each in models), strict=True))
+        if attended[0] and name == args.models[0]:
+            by_seed[f"{name}, by its attention"] = attended
             # Only the blank is left, so the reader can go by nothing but the passage.
             unasked = [replace(p, questions=(replace(p.questions[0], text=PLACEHOLDER),)) for p in passages]
-            scores[f"{name}, with no question"] = read(model, unasked)[0]
+            by_seed[f"{name}, with no question"] = [read(each, unasked)[0] for each in models]
 
-    def marks(name: str, exclusive: bool) -> list[bool]:
-        asked = zip(clozes, scores[name], keys, strict=True)
-        return [choice(cloze, own, exclusive) == key for cloze, own, key in asked]
+    def marks(name: str, exclusive: bool) -> list[list[bool]]:
+        return [
+            [choice(*each, exclusive) == key for *each, key in zip(clozes, scores, keys, strict=True)]
+            for scores in by_seed[name]
+        ]
 
     chance = 100 * fmean(1 / len(each.options) for each in clozes)
     print(f"{len(keys):,} questions on {len(set(articles)):,} articles. Chance is {chance:.1f}.")
-    print("| System | Accuracy | Gain | Without the question's entities | Gain |\n|---|---|---|---|---|")
-    for name in scores:
+    print(
+        "| System | Accuracy | Gain | Without the question's entities | Gain | By seed |\n" + "|---" * 6 + "|"
+    )
+    for name in by_seed:
         cells = []
         for exclusive in (False, True):
             right = marks(name, exclusive)
-            gain = difference_interval(marks(BASELINE, exclusive), right, articles).in_points(signed=True)
-            cells += [accuracy_interval(right, articles).in_points(), "" if name == BASELINE else gain]
+            gain = difference_interval(marks(args.against, exclusive), right, articles).in_points(signed=True)
+            cells += [accuracy_interval(right, articles).in_points(), "" if name == args.against else gain]
+        cells.append(", ".join(f"{100 * fmean(each):.1f}" for each in marks(name, False)))
         print(f"| {name} | {' | '.join(cells)} |")
 
 
