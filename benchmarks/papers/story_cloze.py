@@ -14,6 +14,7 @@ import torch
 from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from filelock import Timeout
+from more_itertools import flatten
 
 from dcmn_plugin.study.comparison import compare, in_points
 from dcmn_plugin.study.runs import Run, Runs, questions_for, seeded
@@ -40,24 +41,29 @@ def on_this_machine(config: Config) -> Config:
     return with_overrides(config, {"model.embedder": config["model"]["embedder"] | speed})
 
 
-def table(folder: Path, data: str, overrides: str, most_runs: int | None) -> Iterator[str]:
-    trained = []
+def finished(folder: Path, config: Config) -> Run | None:
+    runs = map(Run.read, sorted(folder.glob("runs/*.json")))
+    return next((run for run in runs if on_this_machine(run.config) == on_this_machine(config)), None)
+
+
+def train_missing(folder: Path, data: str, overrides: str, most_runs: int | None) -> None:
     store = cache(lambda: Runs(folder, questions_for({"dataset_reader": "story_cloze"}, data)))
+    wanted = [(encoder, seed) for encoder, seeds in SEEDS.items() for seed in range(1, seeds + 1)]
+    trained = 0
+    for config in flatten(pair(*each, overrides) for each in wanted):
+        if trained != most_runs and not finished(folder, config):
+            with suppress(Timeout):  # another copy has it
+                store().finish(on_this_machine(config), wait=False)
+                trained += 1
 
-    def run_of(config: Config) -> Run | None:
-        config = on_this_machine(config)
-        for run in map(Run.read, sorted(folder.glob("runs/*.json"))):
-            if on_this_machine(run.config) == config:
-                return run
-        with suppress(Timeout):
-            if len(trained) != most_runs:
-                trained.append(store().finish(config, wait=False))
-                return trained[-1]
-        return None
 
+def table(folder: Path, overrides: str) -> Iterator[str]:
     yield "| Encoder | Seeds run | Plain head | DCMN+ | Difference | The paper's |\n|---|---|---|---|---|---|"
     for encoder, seeds in SEEDS.items():
-        runs = [list(map(run_of, pair(encoder, seed, overrides))) for seed in range(1, seeds + 1)]
+        runs = [
+            [finished(folder, each) for each in pair(encoder, seed, overrides)]
+            for seed in range(1, seeds + 1)
+        ]
         cells = ["not run"] * 3
         if done := list(filter(all, runs)):
             plain, own = zip(*done, strict=True)
@@ -74,9 +80,8 @@ def main() -> None:
     parser.add_argument("--most-runs", type=int, help="train no more than this; 0 needs no data")
     args = parser.parse_args()
     torch.set_float32_matmul_precision("medium")  # scoring too multiplies in bf16, where that is faster
-    list(table(args.folder, args.data, args.overrides, args.most_runs))
-    # Again, for the runs that other copies have finished meanwhile.
-    print(*table(args.folder, args.data, args.overrides, most_runs=0), sep="\n")
+    train_missing(args.folder, args.data, args.overrides, args.most_runs)
+    print(*table(args.folder, args.overrides), sep="\n")
 
 
 if __name__ == "__main__":
