@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -155,7 +156,9 @@ def test_t5s_layer_for_half_precision_computes_what_transformers_own_does(
     model = build_model(str(tmp_path), "per_passage", {"tokens_per_pass": 16384}).eval()
     expected = probabilities(model, fixture_passages())
     model.embedder.encoder.layers[0].forward = None
-    # In float32, so that rounding hides nothing.
-    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: True)
-    monkeypatch.setattr(torch, "get_autocast_dtype", lambda _: torch.float32)
+    # In float32, so that rounding hides nothing. Patching torch itself would leave autocast on afterwards.
+    as_if_cast = Mock(wraps=torch, contiguous_format=torch.contiguous_format)
+    as_if_cast.is_autocast_enabled.return_value = True
+    as_if_cast.get_autocast_dtype.return_value = torch.float32
+    monkeypatch.setattr("dcmn_plugin.backbones.encoders.t5.torch", as_if_cast)
     assert probabilities(model, fixture_passages()) == pytest.approx(expected, abs=1e-6)
