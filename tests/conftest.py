@@ -10,10 +10,13 @@ os.environ["HF_HUB_OFFLINE"] = "1"  # read when transformers is first imported
 os.environ.pop("DCMN_VECTOR_STORE", None)
 os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp()
 
+from functools import partial
+
 import pytest
 import torch
 from allennlp.commands.train import train_model_from_file
 from hypothesis import settings
+from torch.multiprocessing import start_processes
 
 from dcmn_plugin.commands.main import run
 from dcmn_plugin.commands.reporting import NOTICES
@@ -105,3 +108,9 @@ def allennlp(monkeypatch, capsys):
         return SimpleNamespace(error=error, output=capsys.readouterr().out)
 
     return call
+
+
+@pytest.fixture
+def forked_workers(monkeypatch):
+    """They need not import everything again."""
+    monkeypatch.setattr("torch.multiprocessing.spawn", partial(start_processes, start_method="fork"))

@@ -2,13 +2,11 @@
 
 import json
 from collections import Counter
-from functools import partial
 
 import pytest
 import torch
 from allennlp.commands.train import TrainModel, train_model_from_file
 from allennlp.common import Params
-from torch.multiprocessing import start_processes
 from torch.nn.parallel import DistributedDataParallel
 from torch.overrides import TorchFunctionMode
 
@@ -121,7 +119,7 @@ def test_a_long_passages_windows_go_in_one_pass(encoders):
     assert len(passes) == 2 and passes[0] > 9
 
 
-def test_workers_exchange_gradients_once_a_step(tmp_path, monkeypatch):
+def test_workers_exchange_gradients_once_a_step(tmp_path, monkeypatch, forked_workers):
     def forward(ddp, *args, own=DistributedDataParallel.forward, **kwargs):
         if torch.is_grad_enabled() and not torch.distributed.get_rank():
             with open(tmp_path / "synced", "a") as file:
@@ -138,7 +136,6 @@ def test_workers_exchange_gradients_once_a_step(tmp_path, monkeypatch):
         "data_loader.batch_size": 2,
     }
     monkeypatch.setattr(DistributedDataParallel, "forward", forward)
-    monkeypatch.setattr("torch.multiprocessing.spawn", partial(start_processes, start_method="fork"))
     train_model_from_file(
         TINY_CONFIG, str(tmp_path / "run"), settings | {"trainer.num_gradient_accumulation_steps": 3}
     )

@@ -1,10 +1,8 @@
 import json
-from functools import partial
 
 import pytest
 from allennlp.commands.train import train_model_from_file
 from allennlp.models import load_archive
-from torch.multiprocessing import start_processes
 
 from dcmn_plugin.data.readers import MultipleChoiceReader
 from tests.helpers import TINY_CONFIG
@@ -12,7 +10,7 @@ from tests.helpers import TINY_CONFIG
 
 @pytest.mark.parametrize("lora", [None, {"rank": 2}])
 def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_groups(
-    tmp_path, monkeypatch, lora
+    tmp_path, forked_workers, lora
 ):
     # Lines are dealt in turn, so one worker gets 24 questions and the other 3.
     asked = [{"question": "Which", "options": ["red", "blue"], "answer": n % 2} for n in range(6)]
@@ -37,8 +35,6 @@ def test_two_workers_with_uneven_shares_see_every_question_once_and_keep_their_g
         "trainer.checkpointer.save_every_num_seconds": 0.05,
         "trainer.checkpointer.save_every_num_batches": 2,
     }
-    # Forked workers need not import everything again.
-    monkeypatch.setattr("torch.multiprocessing.spawn", partial(start_processes, start_method="fork"))
     train_model_from_file(TINY_CONFIG, str(tmp_path / "run"), overrides)
 
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())

@@ -1,11 +1,10 @@
 import json
-from functools import partial
 
 import pytest
 import torch
 from allennlp.commands.train import train_model_from_file
 from allennlp.models import load_archive
-from torch.multiprocessing import ProcessRaisedException, start_processes
+from torch.multiprocessing import ProcessRaisedException
 
 from dcmn_plugin.backbones.adapters import is_adapter
 from dcmn_plugin.data.readers import MultipleChoiceReader
@@ -16,15 +15,13 @@ SHARDED = {"type": "sharded"}
 
 
 @pytest.fixture
-def train(tmp_path, monkeypatch):
+def train(tmp_path, forked_workers):
     """One worker gets many more questions and a long passage, and in validation the last gets none."""
     asked = [{"question": "Which", "options": ["red", "blue"], "answer": n % 2} for n in range(3)]
     lines = [{"passage": f"It is {n}.", "questions": asked[: 1 if n else 3]} for n in range(6)]
     lines[0]["passage"] *= 60
     for name, own in {"train": lines, "validation": lines[:1]}.items():
         (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in own))
-    # Forked workers need not import everything again.
-    monkeypatch.setattr("torch.multiprocessing.spawn", partial(start_processes, start_method="fork"))
 
     def run(embedder, accelerator, workers=2, **more):
         overrides = {
