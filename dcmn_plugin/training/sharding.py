@@ -65,7 +65,7 @@ class Shards:
             for each in on_host
         ]
         # The names pass between the hosts, so that nobody waits for a card to read them.
-        self._hosts = distributed.new_group(backend="gloo")
+        self._hosts: Any = distributed.new_group(backend="gloo")
         self._others_listen = False
 
     def whole(self, number: int) -> Tensor:
