@@ -9,7 +9,8 @@ from allennlp.common import FromParams
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 from torch.nn import Module
-from torch.nn.functional import linear
+
+from dcmn_plugin.backbones.half_matrix import HalfMatrix
 
 NAME = "default"
 
@@ -53,7 +54,7 @@ class Lora(FromParams):
 class _FewerPasses:
     """Goes before peft's layer, whose casts and sums of wide tensors are slow in half precision."""
 
-    _half: tuple[object, Tensor] | None = None
+    _half: HalfMatrix | None = None
 
     def forward(self: Any, inputs: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         if not torch.is_autocast_enabled(inputs.device.type):
@@ -62,16 +63,16 @@ class _FewerPasses:
         flat = inputs.flatten(end_dim=-2).to(torch.get_autocast_dtype(inputs.device.type))
         # Scaled while it is narrow, and added within the product.
         narrow = self.lora_A[name](flat) * self.scaling[name]
-        is_sharded = hasattr(self.base_layer, "shards")  # so no whole copy may be kept
-        frozen = self.base_layer(flat) if is_sharded else linear(flat, self._frozen_as(flat.dtype), self.bias)
-        return torch.addmm(frozen, narrow, self.lora_B[name].weight.T).unflatten(0, inputs.shape[:-1])
+        widening = self.lora_B[name].weight.T.to(flat.dtype)
+        return self._frozen(flat).addmm_(narrow, widening).unflatten(0, inputs.shape[:-1])
 
-    def _frozen_as(self: Any, dtype: torch.dtype) -> Tensor:
-        """Autocast would make a copy in every pass, and keep each for the gradients."""
-        state = self.weight.data_ptr(), self.weight._version, dtype
-        if self._half is None or self._half[0] != state:
-            self._half = state, self.weight.to(dtype)
-        return self._half[1]
+    def _frozen(self: Any, flat: Tensor) -> Tensor:
+        # No whole copy of a sharded matrix may be kept.
+        if self.weight.dtype == flat.dtype or hasattr(self.base_layer, "shards"):
+            return self.base_layer(flat)
+        if self._half is None or not self._half.is_copy_of(self.weight, flat.dtype):
+            self._half = HalfMatrix(self.weight, flat.dtype)
+        return self._half(flat, self.bias)
 
 
 @cache

@@ -20,6 +20,8 @@ from dcmn_plugin.backbones.rows import (
 from dcmn_plugin.data.batching import by_passage
 
 GPU_TOKENS_PER_PASS = 16384
+# About a gigabyte in `tune/fast`, and more than its usual batch has.
+CPU_TOKENS_KEPT = 2500
 
 Run = Callable[[Tensor, Arrangement], Tensor]
 
@@ -39,19 +41,31 @@ class Words:
 
 @dataclass
 class Layers:
-    """`run` takes and returns (rows, tokens, hidden)."""
+    """`run` takes and returns (rows, tokens, hidden).
+
+    `run_lightly` is the same, but computes again for the gradients what `run` keeps for them. If given, it
+    reads the rows past `CPU_TOKENS_KEPT`, so that a heavy batch needs little more memory than others.
+    """
 
     below: Backbone
     run: Run
     tokens_per_pass: int | None
+    run_lightly: Run | None = None
 
     def encode(self, rows: Sequence[Row]) -> Encoded:
         vectors = self.below.encode(rows).vectors
         # One row keeps a CPU busy, and there padding would only add work.
         max_tokens = self.tokens_per_pass or (1 if vectors[0].is_cpu else GPU_TOKENS_PER_PASS)
+        tokens = 0
         for group in _of_like_length(rows, max_tokens):
             padded = pad_sequence([vectors[at] for at in group], batch_first=True)
-            outputs = self.run(padded, arrangement([rows[at] for at in group], padded.device))
+            tokens += padded.shape[:2].numel()
+            run = (
+                self.run_lightly
+                if self.run_lightly and padded.is_cpu and tokens > CPU_TOKENS_KEPT
+                else self.run
+            )
+            outputs = run(padded, arrangement([rows[at] for at in group], padded.device))
             for at, output in zip(group, outputs.to(padded.dtype), strict=True):
                 vectors[at] = output[: len(rows[at])]
         return Encoded(vectors)

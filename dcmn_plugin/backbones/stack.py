@@ -102,7 +102,9 @@ class Stack:
         return self._above(SharedPassages(lower, self.plan.stand_in), stop, self._layers)
 
     def _layers(self, below: Backbone, start: int, stop: int | None) -> Backbone:
-        return Layers(below, partial(self._encoder, start=start, stop=stop), self.plan.tokens_per_pass)
+        run = partial(self._encoder, start=start, stop=stop)
+        lightly = partial(run, recompute=True) if self.plan.lora else None
+        return Layers(below, run, self.plan.tokens_per_pass, lightly)
 
     def _above(self, shared: Backbone, stop: int | None, layers: Callable[..., Backbone]) -> Backbone:
         """The layers up to `stop`, over the `shared` ones if the plan has any."""

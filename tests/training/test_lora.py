@@ -1,3 +1,5 @@
+import random
+
 import pytest
 import torch
 from allennlp.common import Params
@@ -5,7 +7,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.models import Model, load_archive
 
-from dcmn_plugin.backbones.adapters import adapted, is_adapter, merged_weight
+from dcmn_plugin.backbones.adapters import Lora, adapted, is_adapter, merged_weight
 from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.models.start_from import copy_weights
 from tests.helpers import REREAD, build_model, fixture_passages, probabilities, prompted
@@ -78,15 +80,45 @@ def test_the_int8_layers_follow_the_adapters(language_models, top_layers):
     assert probabilities(model.eval(), fixture_passages()) == pytest.approx(expected, abs=0.02)
 
 
-def test_an_adapted_layer_computes_its_merged_matrix_in_either_precision(encoders):
-    layer = next(iter(adapted(moved(build_model(encoders["bert"], embedder={"lora": {}}))).values()))
-    inputs = torch.randn(2, 3, layer.in_features)
+@pytest.mark.parametrize("has_onednn", [True, False])
+def test_an_adapted_layer_computes_its_merged_matrix_in_either_precision(monkeypatch, has_onednn):
+    if not has_onednn:
+        monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    Lora().add_to(layers := torch.nn.Sequential(torch.nn.Linear(8, 12)))
+    layer = moved(layers)[0]
+    inputs = torch.randn(2, 3, layer.in_features, requires_grad=True)
+
+    def with_gradient(outputs):
+        return outputs.float(), *torch.autograd.grad(outputs.float().sum(), inputs)
+
     for _ in range(2):
-        expected = inputs @ merged_weight(layer).T + layer.bias
-        torch.testing.assert_close(layer(inputs), expected)
+        expected = with_gradient(inputs @ merged_weight(layer).T + layer.bias)
+        torch.testing.assert_close(with_gradient(layer(inputs)), expected)
         with torch.autocast("cpu", torch.bfloat16):
-            torch.testing.assert_close(layer(inputs).float(), expected, atol=0.03, rtol=0.02)
+            outputs = layer(inputs)
+        torch.testing.assert_close(with_gradient(outputs), expected, atol=0.03, rtol=0.02)
         layer.weight.neg_()  # as loading other weights does, which a kept copy must follow
+
+
+@pytest.mark.parametrize("bf16", [False, True])
+def test_a_heavy_batch_keeps_less_for_the_same_gradients(language_models, monkeypatch, bf16):
+    settings = READOUT | {"train_top_layers": 1, "bf16": bf16}
+    model = moved(build_model(language_models["t5"], REREAD, settings)).train()
+    weights = [each for each in model.embedder.parameters() if each.requires_grad]
+
+    def step(tokens_kept):
+        monkeypatch.setattr("dcmn_plugin.backbones.layers.CPU_TOKENS_KEPT", tokens_kept)
+        random.seed(0), torch.manual_seed(0)
+        kept = []
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda each: kept.append(each.numel()) or each, lambda each: each
+        ):
+            loss = model(fixture_passages())["loss"]
+        return sum(kept), torch.autograd.grad(loss, weights)
+
+    (all_kept, expected), (some_kept, gradients), (least_kept, _) = map(step, (10**6, 300, 0))
+    assert least_kept < some_kept < all_kept
+    torch.testing.assert_close(gradients, expected)
 
 
 def test_an_adapter_is_scaled_to_its_matrix(encoders):

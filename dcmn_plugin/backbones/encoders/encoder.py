@@ -96,12 +96,17 @@ class Encoder(Module):
         raise NotImplementedError
 
     def forward(
-        self, vectors: Tensor, arrangement: Arrangement, start: int = 0, stop: int | None = None
+        self,
+        vectors: Tensor,
+        arrangement: Arrangement,
+        start: int = 0,
+        stop: int | None = None,
+        recompute: bool = False,
     ) -> Tensor:
         """Run `layers[start:stop]` on (rows, tokens, hidden), which are word embeddings if `start` is 0."""
         hidden = vectors if start else self.embed(vectors, arrangement)
         step = self.step(hidden, arrangement)
-        recompute = self.gradient_checkpointing and torch.is_grad_enabled()
+        recompute = (recompute or self.gradient_checkpointing) and torch.is_grad_enabled()
         for layer in list(self.layers)[start:stop]:
             hidden = (
                 checkpoint(step, layer, hidden, use_reentrant=False) if recompute else step(layer, hidden)

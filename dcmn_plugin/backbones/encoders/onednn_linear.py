@@ -38,7 +38,7 @@ def use_onednn(model: torch.nn.Module) -> None:
             module.__class__ = OneDnnLinear
 
 
-def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def onednn_product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
@@ -46,7 +46,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         context.save_for_backward(inputs, weight)
-        return _product(inputs, weight, bias)
+        return onednn_product(inputs, weight, bias)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -54,7 +54,7 @@ class _Product(torch.autograd.Function):
         for_inputs, for_weight, for_bias = context.needs_input_grad
         by_token = gradient.flatten(end_dim=-2)
         return (
-            _product(gradient, weight.T) if for_inputs else None,
-            _product(by_token.T, inputs.flatten(end_dim=-2).T) if for_weight else None,
+            onednn_product(gradient, weight.T) if for_inputs else None,
+            onednn_product(by_token.T, inputs.flatten(end_dim=-2).T) if for_weight else None,
             by_token.sum(dim=0) if for_bias else None,
         )
