@@ -12,7 +12,7 @@ from statistics import fmean
 from allennlp.predictors import Predictor
 
 from benchmarks.accuracy.ready import first_drawn
-from benchmarks.training.gain import PLACES
+from benchmarks.training.runs import PLACES
 from dcmn_plugin.answering.statistics import difference_interval, passage_numbers
 from dcmn_plugin.data import Passage
 from dcmn_plugin.data.readers import AutoReader

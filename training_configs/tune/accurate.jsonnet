@@ -1,6 +1,4 @@
 // Tunes the ready model `accurate` on questions of your own, in any format: see docs/tuning.md.
 local dcmn = import '../lib/dcmn.libsonnet';
 
-dcmn.tuned(import '../ready/accurate.jsonnet', top_layers=10) + dcmn.own_questions + {
-  model+: { embedder+: { gradient_checkpointing: true } },
-}
+dcmn.tuned(import '../ready/accurate.jsonnet', top_layers=10) + dcmn.own_questions
