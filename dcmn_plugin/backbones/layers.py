@@ -60,11 +60,8 @@ class Layers:
         for group in _of_like_length(rows, max_tokens):
             padded = pad_sequence([vectors[at] for at in group], batch_first=True)
             tokens += padded.shape[:2].numel()
-            run = (
-                self.run_lightly
-                if self.run_lightly and padded.is_cpu and tokens > CPU_TOKENS_KEPT
-                else self.run
-            )
+            is_heavy = padded.is_cpu and tokens > CPU_TOKENS_KEPT
+            run = self.run_lightly if self.run_lightly and is_heavy else self.run
             outputs = run(padded, arrangement([rows[at] for at in group], padded.device))
             for at, output in zip(group, outputs.to(padded.dtype), strict=True):
                 vectors[at] = output[: len(rows[at])]

@@ -84,6 +84,7 @@ def test_the_int8_layers_follow_the_adapters(language_models, top_layers):
 def test_an_adapted_layer_computes_its_merged_matrix_in_either_precision(monkeypatch, has_onednn):
     if not has_onednn:
         monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    torch.manual_seed(0)
     Lora().add_to(layers := torch.nn.Sequential(torch.nn.Linear(8, 12)))
     layer = moved(layers)[0]
     inputs = torch.randn(2, 3, layer.in_features, requires_grad=True)
@@ -108,7 +109,8 @@ def test_a_heavy_batch_keeps_less_for_the_same_gradients(language_models, monkey
 
     def step(tokens_kept):
         monkeypatch.setattr("dcmn_plugin.backbones.layers.CPU_TOKENS_KEPT", tokens_kept)
-        random.seed(0), torch.manual_seed(0)
+        random.seed(0)
+        torch.manual_seed(0)
         kept = []
         with torch.autograd.graph.saved_tensors_hooks(
             lambda each: kept.append(each.numel()) or each, lambda each: each
