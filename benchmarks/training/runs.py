@@ -11,9 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from allennlp.commands.train import TrainModel
-from allennlp.common import Params
-from allennlp.common.util import prepare_environment
 from more_itertools import map_reduce, partition
 
 import dcmn_plugin
@@ -23,7 +20,7 @@ from dcmn_plugin.data import Passage, Question
 from dcmn_plugin.data.readers import AutoReader
 from dcmn_plugin.storage.whole_files import write_whole
 from dcmn_plugin.study.gain import GAIN_FILE
-from dcmn_plugin.study.runs import seeded
+from dcmn_plugin.study.runs import mark, seeded, train
 from dcmn_plugin.study.variants import Config
 from dcmn_plugin.training.hold_out import drawn_order
 
@@ -78,27 +75,18 @@ def run(recipe: Recipe, name: str, count: int, seed: int, data: Path, folder: Pa
         ["train_data_path", "validation_data_path"], str(path)
     )
     config |= {"dataset_reader": {"type": "multiple_choice"}, "held_out_questions": MOST_HELD_OUT}
-    params = Params(config).duplicate()
-    prepare_environment(params)
-    del params["evaluation"], params["include_in_archive"]
 
     is_begun, start = any(work.glob("model_state*")), time.process_time()
-    training = TrainModel.from_params(params, serialization_dir=str(work), local_rank=0)
-    training.run()
+    model, _ = train(config, scored, work)
     minutes = None if is_begun else round((time.process_time() - start) / 60, 1)
-    after = _marks(MultipleChoicePredictor(training.model, None), scored)
+    after = mark(MultipleChoicePredictor(model, None), scored)
     if not (before := RESULTS / f"{name}_{recipe.untrained}.txt").exists():
-        write_whole(before, _marks(dcmn_plugin.load(recipe.untrained), scored))
+        write_whole(before, mark(dcmn_plugin.load(recipe.untrained), scored))
     figures = {"set": name, "questions": min(count, len(rest)), "config": recipe.name, "seed": seed}
     figures |= {"minutes": minutes, "held_out": json.loads((work / GAIN_FILE).read_bytes())}
     figures |= {"before": before.read_text(), "after": after}
     write_whole(result, json.dumps(figures | {"passages": passage_numbers(each.text for each in scored)}))
     shutil.rmtree(work)
-
-
-def _marks(predictor: MultipleChoicePredictor, scored: list[Passage]) -> str:
-    answered = zip(predictor.answer_all(scored, "scored"), scored, strict=True)
-    return "".join(str(int(answer["index"] == passage.questions[0].answer)) for answer, passage in answered)
 
 
 def finished() -> dict[tuple[str, str, int], list[Result]]:

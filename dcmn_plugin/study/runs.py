@@ -149,27 +149,32 @@ def _vectors_in(folder: Path) -> Iterator[None]:
 def _train_and_mark(config: Config, passages: list[Passage] | None, work: Path) -> Run:
     if passages is None and not config.get("validation_data_path"):
         raise ConfigurationError("the config has no validation_data_path, so give --data")
-    model, metrics = _train(config, passages or [], work)
+    model, metrics = train(config, passages or [], work)
     if passages is None:
         held_out = work / HELD_OUT_FILE
         passages = questions_for(
             config, str(held_out) if held_out.exists() else config["validation_data_path"]
         )
-    if not (asked := questions_of(passages)):
-        raise InputError("there are no questions to score on")
-    answers = MultipleChoicePredictor(model, None).answer_all(passages)
-    right = [answer["index"] == question.answer for answer, (_, question) in zip(answers, asked, strict=True)]
+    right = mark(MultipleChoicePredictor(model, None), passages)
     return Run(
         config,
         _stamp(passages),
-        "".join(str(int(each)) for each in right),
-        passage_numbers(passage.text for passage, _ in asked),
+        right,
+        passage_numbers(passage.text for passage, _ in questions_of(passages)),
         json.loads((work / CURVES_FILE).read_bytes()),
         metrics.get("best_validation_loss"),
     )
 
 
-def _train(config: Config, passages: list[Passage], work: Path) -> tuple[Model, dict[str, Any]]:
+def mark(predictor: MultipleChoicePredictor, passages: list[Passage]) -> str:
+    """For each question, a `1` if it is answered rightly, or a `0`."""
+    if not (asked := questions_of(passages)):
+        raise InputError("there are no questions to score on")
+    answered = zip(predictor.answer_all(passages), asked, strict=True)
+    return "".join(str(int(answer["index"] == question.answer)) for answer, (_, question) in answered)
+
+
+def train(config: Config, passages: list[Passage], work: Path) -> tuple[Model, dict[str, Any]]:
     """Goes on from any checkpoint in `work`."""
     params, trainer = Params(settings := copy.deepcopy(config)), settings["trainer"]
     trainer["callbacks"] = [*(trainer.get("callbacks") or []), {"type": "learning_curve"}]
