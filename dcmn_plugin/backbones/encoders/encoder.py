@@ -32,6 +32,9 @@ class Encoder(Module):
 
     def __init__(self, config: PreTrainedConfig, model_name: str | None) -> None:
         super().__init__()
+        for key in ("hidden_act", "dense_act_fn"):
+            if getattr(config, key, None) == "gelu_new":
+                setattr(config, key, "gelu_pytorch_tanh")  # the same function, in one kernel
         options = {"dtype": torch.float32, **self.build_options}
         self.transformer: Any = (
             self.auto_class.from_config(config, **options)

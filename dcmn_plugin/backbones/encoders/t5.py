@@ -19,8 +19,6 @@ class T5Encoder(Encoder):
     allows_fp16 = False
 
     def __init__(self, config: PreTrainedConfig, model_name: str | None) -> None:
-        if config.dense_act_fn == "gelu_new":
-            config.dense_act_fn = "gelu_pytorch_tanh"  # the same function, in one kernel
         super().__init__(config, model_name)
         self.transformer = self.transformer.encoder
 
