@@ -1,6 +1,7 @@
 """What a `tune/` recipe gains over the untrained model.
 
-A run is `SET:QUESTIONS`, as in `cosmos:300`. With no runs, this prints the table and draws the plot.
+A run is `SET:QUESTIONS`, as in `cosmos:300` or `reclor-others:100`.
+With no runs, this prints the table and draws the plot.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import numpy
 from allennlp.common import Params
 from matplotlib.figure import Figure
 
-from benchmarks.training.runs import NAMES, Recipe, finished, marks, run
+from benchmarks.training.runs import NAMES, OTHERS, Recipe, finished, marks, run
 from dcmn_plugin.answering.statistics import Estimate, difference_interval
 from dcmn_plugin.backbones.encoders.onednn_linear import limit_kernel_caches
 
@@ -29,13 +30,14 @@ def report(plot: Path) -> None:
         if model in MODELS:
             before, after = marks(seeds, "before"), marks(seeds)
             gain = difference_interval(before, after, seeds[0]["passages"])
-            cells = [NAMES[name], f"`{model}`", f"{count:,}", len(seeds), seeds[0]["minutes"]]
+            label = NAMES.get(name) or f"{NAMES[name.removesuffix(OTHERS)]}, scored on others"
+            cells = [label, f"`{model}`", f"{count:,}", len(seeds), seeds[0]["minutes"]]
             cells += [
                 *(f"{100 * numpy.mean(each):.1f}" for each in (before, after)),
                 gain.in_points(signed=True),
             ]
             print("|", " | ".join(map(str, cells)), "|")
-            if model == "fast":
+            if model == "fast" and name in NAMES:
                 gains.setdefault(name, {})[count] = gain
     _draw(gains, plot)
 

@@ -30,7 +30,7 @@ from dcmn_plugin.encoding.row_embedder import Embedder
 from dcmn_plugin.study.variants import plain_head
 
 SEEDS = (1, 2, 3)
-TRIALS = ("frozen:300", "frozen:1000", "tuned:300")
+TRIALS = ("frozen:300", "tuned:300")
 # For each way of training, its recipes' names and labels. The first is the baseline.
 HEADS = {
     "frozen": {

@@ -28,6 +28,8 @@ RESULTS = Path(__file__).parents[1] / "results/tuning"
 NAMES = {"reclor": "ReClor", "cosmos": "CosmosQA", "readers": "Readers"}
 PLACES = {"reclor": "ReClor/train.json", "cosmos": "CosmosQA/valid.csv", "readers": "Readers/questions.jsonl"}
 SCORED = 500
+# After a set's name, scores on its last questions instead, to tell a true loss from a chance one.
+OTHERS, OTHERS_SCORED = "-others", 1000
 # Fewer than the recipe's, to leave the time and the questions to training.
 MOST_HELD_OUT = 100
 MANY_READERS = 10
@@ -37,7 +39,10 @@ Result = dict[str, Any]
 
 def split(name: str, data: Path) -> tuple[list[Passage], list[Passage]]:
     """A line for each question to score, and for each to train on. No passage is on both sides."""
-    if name == "readers":
+    if name.endswith(OTHERS):
+        _, rest = split(name.removesuffix(OTHERS), data)
+        scored = rest[-OTHERS_SCORED:]
+    elif name == "readers":
         few, many = partition(lambda each: each[0] >= MANY_READERS, _by_readers(data / PLACES[name]))
         scored, rest = (sorted((passage for _, passage in side), key=drawn_order) for side in (many, few))
     else:
