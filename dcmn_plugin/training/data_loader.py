@@ -94,6 +94,7 @@ class QuestionDataLoader(MultiProcessDataLoader):
     """
 
     _instances: list[Instance] | None
+    _idle_workers = 0
 
     def __init__(
         self,
@@ -121,11 +122,16 @@ class QuestionDataLoader(MultiProcessDataLoader):
         if is_distributed() and self._instances is not None:
             # AllenNLP ends an epoch when the first worker runs out, and drops what the others have left.
             counts = over_workers(sampler.get_num_batches(self._instances))
-            sampler.batch_count = max(1, min(counts))
+            sampler.batch_count, self._idle_workers = max(1, min(counts)), counts.count(0)
             self._instances = self._instances or [to_instance(Passage("", ()))]
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """Scoring takes a heavy batch in slices. A training step, and workers in step, need it whole."""
+        if self._idle_workers and torch.is_grad_enabled():
+            raise ConfigurationError(
+                f"the training data has too few passages: {self._idle_workers} of the workers would have "
+                "no question; use fewer workers in distributed.cuda_devices"
+            )
         for batch in super().__iter__():
             if torch.is_grad_enabled() or is_distributed() or batch.keys() != {"passages"}:
                 yield batch

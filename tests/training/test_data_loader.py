@@ -2,6 +2,7 @@ import random
 
 import pytest
 import torch
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 
 from dcmn_plugin.data import Passage, PassageReader, Question
@@ -53,3 +54,13 @@ def test_workers_share_a_step(monkeypatch, workers, share):
     monkeypatch.setattr("dcmn_plugin.training.data_loader.is_distributed", lambda: True)
     monkeypatch.setattr("torch.distributed.get_world_size", lambda: workers)
     assert set(map(len, epochs([4] * 4, batch_size=8, split_passages=True)[1][0])) == {share}
+
+
+def test_a_worker_with_no_question_can_validate_but_not_train(monkeypatch):
+    monkeypatch.setattr("dcmn_plugin.training.data_loader.is_distributed", lambda: True)
+    monkeypatch.setattr("dcmn_plugin.training.data_loader.over_workers", lambda own: [own, 0])
+    monkeypatch.setattr("torch.distributed.get_world_size", lambda: 2)
+    with torch.no_grad():
+        assert epochs([3], batch_size=4)[1][0] == [[0]]
+    with pytest.raises(ConfigurationError, match="too few passages: 1 of the workers"):
+        epochs([3], batch_size=4)
