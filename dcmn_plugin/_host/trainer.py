@@ -24,12 +24,13 @@ from dcmn_plugin._host.devices import half_precision, half_type, over_workers
 from dcmn_plugin._host.parameter_groups import grouped_optimizer
 from dcmn_plugin._host.partial_weights import is_partial, leave_out, note_left_out, put_back
 from dcmn_plugin._host.run_files import WHOLE_WEIGHTS, save_whole
+from dcmn_plugin._host.skipped_epochs import SkippingTrainer
 
 logger = logging.getLogger(__name__)
 
 
 @Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
-class RecoverableTrainer(GradientDescentTrainer):
+class RecoverableTrainer(SkippingTrainer):
     """`use_amp` means bf16, which also runs on a CPU. A card without it gets fp16 or float32."""
 
     _num_epochs: int
@@ -123,6 +124,7 @@ class RecoverableTrainer(GradientDescentTrainer):
         own = {
             **(self._shuffling_at_epoch_start if self._batches_in_epoch_completed else _shuffling_state()),
             "data": self._data_stamps,
+            "validates": self._validation_is_wanted,
             "scaler": self._scaler and self._scaler.state_dict(),
             "torch": torch.get_rng_state(),
             "cuda": torch.cuda.get_rng_state(self.cuda_device) if self.cuda_device.type == "cuda" else None,
@@ -174,10 +176,12 @@ class RecoverableTrainer(GradientDescentTrainer):
             if not self._start_after_epochs_completed:
                 for schedule in filter(None, [self._learning_rate_scheduler, self._momentum_scheduler]):
                     _skip_one_step(schedule)
+                self._settle_validation(is_needed=True)
             return {}
         is_resumed = epoch == self._start_after_epochs_completed
         if is_resumed and self._recovered_randomness:
             _restore(self._recovered_randomness, self.cuda_device)
+            self._validation_is_wanted = self._recovered_randomness.get("validates", True)
         self._shuffling_at_epoch_start = _shuffling_state()
         loader = self.data_loader
         self.data_loader = self._dealt = _DealtBatches(loader)
@@ -189,6 +193,8 @@ class RecoverableTrainer(GradientDescentTrainer):
             # No batch was left, so AllenNLP did not tell the model that the epoch is over.
             self.model.get_metrics(reset=True)
         _call_hooks(self.model, "after_training_epoch")
+        if epoch >= self._start_after_epochs_completed:
+            self._settle_validation(is_needed=False)
         return metrics
 
     def _validation_loss(self, epoch: int) -> Any:

@@ -107,7 +107,7 @@ class LearningCurve(BatchWatcher):
         self._batches += flatten(over_workers(own))
 
     def on_epoch(self, trainer: GradientDescentTrainer, metrics: dict[str, Any], **kwargs: Any) -> None:
-        if "validation_accuracy" in metrics:
+        if trainer._should_validate_this_epoch and "validation_accuracy" in metrics:
             seen = sum(count for count, _ in self._batches)
             self._validated.append((seen, round(metrics["validation_accuracy"], 4)))
 

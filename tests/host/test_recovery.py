@@ -1,13 +1,11 @@
 import errno
 import json
-import os
 import random
 import shutil
 from pathlib import Path
 
 import pytest
 import torch
-from allennlp.commands.train import train_model_from_file
 from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import load_archive
 from allennlp.training import Checkpointer
@@ -15,7 +13,8 @@ from torch.testing import assert_close
 
 from benchmarks.papers.generated_cloze import write_questions
 from dcmn_plugin._host.run_files import WHOLE_WEIGHTS, save_whole
-from tests.helpers import ROOT, TINY_CONFIG
+from tests.helpers import ROOT
+from tests.killed_runs import Killed, best_weights, train
 from tests.tiny_language_models import save_t5
 
 SETTINGS = {
@@ -25,35 +24,6 @@ SETTINGS = {
     "trainer.num_epochs": 3,
     "trainer.checkpointer.save_every_num_batches": 1,
 }
-
-
-class Killed(BaseException):
-    pass
-
-
-def train(folder, settings, config=TINY_CONFIG, die_at=None):
-    """Counts the steps that change a file of weights, and dies just before the one numbered `die_at`."""
-    steps = []
-
-    def dying(step):
-        def call(path, *args, **kwargs):
-            if str(getattr(path, "name", path)).endswith((".th", ".partial")):
-                steps.append(path)
-                if len(steps) == die_at:
-                    raise Killed
-            return step(path, *args, **kwargs)
-
-        return call
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("replace", "remove", "link", "unlink"):
-            patch.setattr(os, name, dying(getattr(os, name)))
-        train_model_from_file(config, str(folder), settings, recover=folder.exists())
-    return len(steps)
-
-
-def best_weights(folder):
-    return torch.load(folder / "best.th")
 
 
 @pytest.mark.parametrize(
