@@ -18,26 +18,30 @@ from dcmn_plugin.backbones.encoders.onednn_linear import limit_kernel_caches
 MODELS = ("fast", "accurate")
 
 
-def tuned(model: str) -> Recipe:
-    config = Params.from_file(f"training_configs/tune/{model}.jsonnet")
-    return Recipe(model, config.as_dict(quiet=True), untrained=model)
+def tuned(model: str, epochs: int | None = None) -> Recipe:
+    config = Params.from_file(f"training_configs/tune/{model}.jsonnet").as_dict(quiet=True)
+    if epochs:
+        config["trainer"]["num_epochs"] = epochs
+    return Recipe(f"{model}-{epochs}" if epochs else model, config, untrained=model)
 
 
 def report(plot: Path) -> None:
     gains: dict[str, dict[int, Estimate]] = {}
     print("| Set | Model | Questions | Seeds | Minutes | Untrained | Tuned | Gain |\n" + "|---" * 8 + "|")
-    for (name, model, count), seeds in sorted(finished().items()):
+    for (name, recipe, count), seeds in sorted(finished().items()):
+        model, _, epochs = recipe.partition("-")
         if model in MODELS:
             before, after = marks(seeds, "before"), marks(seeds)
             gain = difference_interval(before, after, seeds[0]["passages"])
             label = NAMES.get(name) or f"{NAMES[name.removesuffix(OTHERS)]}, scored on others"
-            cells = [label, f"`{model}`", f"{count:,}", len(seeds), seeds[0]["minutes"]]
+            trained = f"`{model}`, {epochs} epochs" if epochs else f"`{model}`"
+            cells = [label, trained, f"{count:,}", len(seeds), seeds[0]["minutes"]]
             cells += [
                 *(f"{100 * numpy.mean(each):.1f}" for each in (before, after)),
                 gain.in_points(signed=True),
             ]
             print("|", " | ".join(map(str, cells)), "|")
-            if model == "fast" and name in NAMES:
+            if recipe == "fast" and name in NAMES:
                 gains.setdefault(name, {})[count] = gain
     _draw(gains, plot)
 
@@ -62,6 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", metavar="SET:QUESTIONS")
     parser.add_argument("--model", choices=MODELS, default="fast")
+    parser.add_argument("--epochs", type=int, help="instead of the recipe's")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--folder", type=Path, default=Path("runs/tuning"))
@@ -69,7 +74,7 @@ def main() -> None:
     args = parser.parse_args()
     limit_kernel_caches()
     for name, count in (each.split(":") for each in args.runs):
-        run(tuned(args.model), name, int(count), args.seed, args.data, args.folder)
+        run(tuned(args.model, args.epochs), name, int(count), args.seed, args.data, args.folder)
     if not args.runs:
         report(args.plot)
 

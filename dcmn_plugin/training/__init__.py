@@ -1,4 +1,5 @@
 from dcmn_plugin.training.callbacks import Calibrate, LearningCurve
+from dcmn_plugin.training.choice_of_epoch import LastEpochIfFew
 from dcmn_plugin.training.data_loader import QuestionDataLoader
 from dcmn_plugin.training.evaluator import PerQuestionEvaluator
 from dcmn_plugin.training.final_evaluation import EvaluatedByAllWorkers
@@ -11,6 +12,7 @@ __all__ = [
     "EvaluatedByAllWorkers",
     "FusedAdamW",
     "HoldOut",
+    "LastEpochIfFew",
     "LearningCurve",
     "PerQuestionEvaluator",
     "QuestionDataLoader",

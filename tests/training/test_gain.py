@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import torch
 
 from dcmn_plugin.study.gain import advice
 from tests.helpers import TINY_CONFIG, easy_to_learn
@@ -41,3 +42,29 @@ def test_a_model_that_cannot_answer_untrained_is_compared_with_nothing(trained_r
 )
 def test_the_advice_follows_the_interval(epoch, mean, low, said):
     assert said in advice({"best_epoch": epoch, "gain": {"mean": mean, "low": low}}, "NEW")
+
+
+@pytest.mark.parametrize(
+    ("enough", "metric", "kept"), [(0, [1, 3, 4, 2], 2), (50, [1, 3, 4, 2], 3), (50, [2, 3, 4, 1], 0)]
+)
+def test_few_questions_choose_only_between_epoch_zero_and_the_last(
+    allennlp, language_models, tmp_path, monkeypatch, enough, metric, kept
+):
+    def after_validation(self, trainer):
+        trainer.model.pending_metrics = {"calibrated_loss": -metric[trainer._epochs_completed]}
+
+    monkeypatch.setattr("dcmn_plugin.training.callbacks.Calibrate.after_validation", after_validation)
+    monkeypatch.setattr("dcmn_plugin.training.choice_of_epoch.ENOUGH_TO_CHOOSE", enough)
+    embedder = {"model_name": language_models["t5"], "layout": "prompt", "frozen": True, "readout": True}
+    trainer = {
+        "num_epochs": 3,
+        "validation_metric": "-calibrated_loss",
+        "checkpointer.keep_most_recent_by_count": 4,
+    }
+    trainer["callbacks"] = ["calibrate", "gain", "last_epoch_if_few"]
+    overrides = {"model.embedder": embedder} | {f"trainer.{key}": each for key, each in trainer.items()}
+    assert not allennlp("train", TINY_CONFIG, "-s", tmp_path, "-o", overrides).error
+    for name in "gain.json", "metrics.json":
+        assert json.loads((tmp_path / name).read_text())["best_epoch"] == kept
+    best, epoch = (torch.load(tmp_path / name) for name in ("best.th", f"model_state_e{kept + 1}_b0.th"))
+    assert best["scorer.weight"].equal(epoch["scorer.weight"])

@@ -71,6 +71,7 @@ local warm_up_a_tenth = { type: 'slanted_triangular', cut_frac: 0.1, ratio: 1000
       num_epochs: 'auto',
       // Adapters grow too sure of themselves while they are still improving.
       validation_metric: '-calibrated_loss',
+      callbacks+: [{ type: 'last_epoch_if_few' }],
       // The head learns slowly, since a quick one only adds noise to what the adapters learn.
       optimizer+: { parameter_groups: [[['\\.lora_'], { lr: 1.5e-3 }]] },
       checkpointer+: { save_every_num_seconds: 300 },
