@@ -89,3 +89,12 @@ def easy_to_learn(folder):
         "trainer.validation_metric": "-calibrated_loss",
     }
     return settings | dict.fromkeys(["train_data_path", "validation_data_path"], str(path))
+
+
+def set_epoch_scores(monkeypatch, scores):
+    """The `calibrate` callback then reports `scores[epoch]` as the metric `score`."""
+
+    def after_validation(self, trainer):
+        trainer.model.pending_metrics = {"score": scores[trainer._epochs_completed]}
+
+    monkeypatch.setattr("dcmn_plugin.training.callbacks.Calibrate.after_validation", after_validation)

@@ -4,16 +4,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from tests.helpers import set_epoch_scores
 from tests.killed_runs import Killed, best_weights, train
 
 
 def every_other_epoch(monkeypatch, scores):
     """Settings under which the even epochs are validated, and get these scores."""
-
-    def after_validation(self, trainer):
-        trainer.model.pending_metrics = {"score": scores[trainer._epochs_completed]}
-
-    monkeypatch.setattr("dcmn_plugin.training.callbacks.Calibrate.after_validation", after_validation)
+    set_epoch_scores(monkeypatch, scores)
     skipping = {"type": "should_validate_callback", "validation_interval": 2}
     return {
         "trainer.num_epochs": 6,

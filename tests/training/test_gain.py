@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from dcmn_plugin.study.gain import advice
-from tests.helpers import TINY_CONFIG, easy_to_learn
+from tests.helpers import TINY_CONFIG, easy_to_learn, set_epoch_scores
 
 
 def test_training_ends_with_the_figures_that_evaluate_gives(allennlp, language_models, tmp_path):
@@ -50,15 +50,12 @@ def test_the_advice_follows_the_interval(epoch, mean, low, said):
 def test_few_questions_choose_only_between_epoch_zero_and_the_last(
     allennlp, language_models, tmp_path, monkeypatch, enough, metric, kept
 ):
-    def after_validation(self, trainer):
-        trainer.model.pending_metrics = {"calibrated_loss": -metric[trainer._epochs_completed]}
-
-    monkeypatch.setattr("dcmn_plugin.training.callbacks.Calibrate.after_validation", after_validation)
+    set_epoch_scores(monkeypatch, metric)
     monkeypatch.setattr("dcmn_plugin.training.choice_of_epoch.ENOUGH_TO_CHOOSE", enough)
     embedder = {"model_name": language_models["t5"], "layout": "prompt", "frozen": True, "readout": True}
     trainer = {
         "num_epochs": 3,
-        "validation_metric": "-calibrated_loss",
+        "validation_metric": "+score",
         "checkpointer.keep_most_recent_by_count": 4,
     }
     trainer["callbacks"] = ["calibrate", "gain", "last_epoch_if_few"]
